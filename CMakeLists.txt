@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(Roster VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ROSTER_TESTS "Build the tests and benchmarks" ON)
+option(ROSTER_WERROR "Treat compiler warnings as errors" OFF)
+set(ROSTER_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
+
+include(cmake/compiler.cmake)
+include(cmake/libraries.cmake)
+
+# The build tree is laid out like an installation, so it works in place.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+foreach(folder base grammar pmi bootstrap pm transport mpi man examples)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(ROSTER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

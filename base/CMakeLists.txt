@@ -1,0 +1,15 @@
+add_library(roster_base STATIC
+  descriptor.cpp
+  error.cpp
+  format.cpp
+  text.cpp
+  settings/collective_table.cpp
+  settings/launch_table.cpp
+  settings/message_table.cpp
+  settings/placement_table.cpp
+  settings/settings.cpp)
+target_include_directories(roster_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(roster_base SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(roster_base PUBLIC ROSTER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(roster_base PUBLIC Threads::Threads)

@@ -1,0 +1,7 @@
+#include "base/settings/table.hpp"
+
+namespace roster {
+
+std::span<const Setting> placement_settings() { return {}; }
+
+}  // namespace roster

@@ -1,0 +1,36 @@
+find_package(Catch2 2.13 REQUIRED)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# Test programs stay out of bin/, which holds the product alone.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+add_library(catch_main STATIC catch_main.cpp)
+target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+target_compile_options(catch_main PRIVATE -O0)
+
+# roster_unit_test(NAME SOURCES ... LIBRARIES ...): one Catch2 program.
+function(roster_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${test_SOURCES})
+  target_link_libraries(${name} PRIVATE catch_main ${test_LIBRARIES})
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# roster_pytest(NAME PATH [HOSTS N]): end-to-end tests, on a private cluster of N hosts if given.
+function(roster_pytest name path)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" "HOSTS" "")
+  if(test_HOSTS)
+    set(cluster ${PROJECT_SOURCE_DIR}/tests/tools/testbed --optional ${test_HOSTS})
+  endif()
+  add_test(NAME ${name} COMMAND ${cluster} ${PYTEST} ${CMAKE_CURRENT_SOURCE_DIR}/${path})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
+    ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+
+foreach(folder base grammar pmi bootstrap pm transport mpi e2e bench fuzz)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
