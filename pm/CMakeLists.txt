@@ -1,0 +1,5 @@
+foreach(folder topology map explain cli control wireup proxy mpirun)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
