@@ -1,0 +1,60 @@
+// The whole command line of mpirun, mpiexec and poe, with its config file and variables.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/settings/settings.hpp"
+#include "pm/explain/explain.hpp"
+#include "pm/map/request.hpp"
+
+namespace roster {
+
+enum class Action : std::uint8_t {
+  launch,
+  explain,
+  check,
+  version,
+  print,  // --help and --settings: write CommandLine::text to standard output, and succeed
+};
+
+// -env and its kin for a segment; -genv and its kin, and -x, for the job.
+struct EnvironmentOptions {
+  enum class Inherit : std::uint8_t { unsaid, all, none, listed };
+  Inherit inherit = Inherit::unsaid;
+  std::vector<std::string> listed;
+  // In order, the last of a name winning. `-x NAME` is here with the launcher's value.
+  std::vector<std::pair<std::string, std::string>> values;
+};
+
+struct Segment {
+  std::vector<std::string> command;  // byte for byte; may be empty unless the action is `launch`
+  std::string directory;             // its -wdir, else the job's -gwdir, else empty
+  std::string path;                  // -path: where to look for the program first
+  EnvironmentOptions environment;
+};
+
+struct CommandLine {
+  Action action = Action::launch;
+  bool poe = false;
+  Settings settings;              // an option beats the config file, which beats a variable
+  std::vector<Segment> segments;  // at least one; parallel to placement.apps
+  PlacementOptions placement;
+  EnvironmentOptions environment;
+  ExplainOptions explain;
+  std::string report_file;
+  std::string text;
+  std::vector<std::string> warnings;  // a line each
+};
+
+// `arguments` starts with the program's own name. Throws on the first mistake.
+CommandLine parse_command_line(std::span<const char* const> arguments,
+                               const char* const* environment);
+
+// Every setting with its value, default and origin: the text of --settings and --settings=json.
+std::string settings_listing(const Settings& settings, bool json);
+
+}  // namespace roster

@@ -1,0 +1,25 @@
+// A host as the user named it. Several may turn out to be one machine.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace roster {
+
+struct Host {
+  std::string name;  // as typed, less user and brackets; never starts with a dash
+  std::string user;  // empty for the SSH configuration's
+  int port = 0;      // 0 for the SSH configuration's
+  int slots = 0;     // of all its entries together
+  std::vector<int> coords;
+
+  bool operator==(const Host&) const = default;
+};
+
+const std::string& this_host_name();
+
+// Whether the name means this machine, as far as is known without a lookup.
+bool is_this_host(std::string_view name);
+
+}  // namespace roster

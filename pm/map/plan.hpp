@@ -1,0 +1,84 @@
+// The Plan: where every rank runs. Preview, launch, PMI and shared memory all read this one.
+// make_plan is pure: no I/O, no printing, no hwloc.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pm/map/host.hpp"
+#include "pm/map/request.hpp"
+#include "pm/topology/binding.hpp"
+#include "pm/topology/topology.hpp"
+
+namespace roster {
+
+// What is known of one of Request::hosts.
+struct HostFacts {
+  // Null if Request::detail is `none`. Alike hosts should share one object: work is done per
+  // object.
+  std::shared_ptr<const Topology> topology;
+  // Hosts with the same identity are one machine. If empty, the names alone decide.
+  std::string identity;
+  // The topology is a guess, so numbered CPUs are taken on trust. For previews alone.
+  bool assumed = false;
+  // For spawned ranks: binding goes on after this many earlier ranks on the machine.
+  int ranks_before = 0;
+};
+
+struct Machine {
+  int host = 0;            // the host of its first rank
+  std::vector<int> ranks;  // ascending, so indexed by local rank
+  std::shared_ptr<const Topology> topology;
+  bool assumed = false;
+};
+
+struct PlacedRank {
+  int host = 0;
+  int machine = 0;
+  int local_rank = 0;  // on the machine
+  int app = 0;
+  int binding = 0;
+};
+
+struct PlannedBinding : Binding {
+  std::string rule;        // what chose it, for the preview
+  std::string omp_places;  // under -threads, a place for each core
+  int threads = 0;         // under -threads
+};
+
+struct Plan {
+  std::vector<Host> hosts;        // the same as Request::hosts
+  std::vector<Machine> machines;  // in order of their first rank
+  std::vector<PlacedRank> ranks;
+  std::vector<PlannedBinding> bindings;  // shared between ranks; the first is the empty one
+  std::vector<std::string> app_rules;
+  std::vector<int> grid;
+  int slots = 0;
+  std::vector<std::string> warnings;  // a line each, for a launch to print
+  std::vector<std::string> notes;     // worth a line in a preview, but usual in a launch
+
+  int size() const { return static_cast<int>(ranks.size()); }
+  const Host& host_of(int rank) const { return hosts[ranks[rank].host]; }
+  const Machine& machine_of(int rank) const { return machines[ranks[rank].machine]; }
+  const PlannedBinding& binding_of(int rank) const { return bindings[ranks[rank].binding]; }
+};
+
+// `facts` runs parallel to request.hosts. Throws if a machine cannot give what is asked of it.
+Plan make_plan(const Request& request, std::span<const HostFacts> facts);
+
+struct RankVariable {
+  std::string name;
+  std::string value;
+  bool unless_set = false;  // the user's own value wins
+};
+
+// Those of base/place_variables.hpp that apply (the others must not be inherited), OpenMP's
+// under -threads, and HYDRA_USER_PROVIDED_BINDING for a bound rank.
+std::vector<RankVariable> rank_variables(const Plan& plan, int rank);
+
+// The text of -report-bindings, for standard output: a line for each bound rank.
+std::string binding_report(const Plan& plan);
+
+}  // namespace roster
