@@ -1,0 +1,24 @@
+include(interface.cmake)
+
+add_library(mpi_abi SHARED
+  error.cpp
+  handle.cpp)
+set_target_properties(mpi_abi PROPERTIES SOVERSION 1)
+target_link_libraries(mpi_abi PRIVATE roster_base)
+target_include_directories(mpi_abi INTERFACE ${PROJECT_BINARY_DIR}/include)
+
+# Every rank loads this library, and loading libstdc++.so would take longer than the rest of it.
+set(link_inputs ${CMAKE_CURRENT_SOURCE_DIR}/exports.map ${CMAKE_CURRENT_BINARY_DIR}/profiling.ld)
+set_target_properties(mpi_abi PROPERTIES LINK_DEPENDS "${link_inputs}")
+target_link_libraries(mpi_abi PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/profiling.ld)
+target_link_options(mpi_abi PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(NOT ROSTER_SANITIZE)
+  target_link_options(mpi_abi PRIVATE -static-libstdc++ LINKER:--no-undefined)
+endif()
+
+foreach(folder runtime p2p datatype comm coll api wrapper)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,73 @@
+// A message's data in memory, seen as the sequence of bytes that travels.
+// A Buffer owns nothing: whoever keeps one past the call holds a Ref to its `layout`.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "mpi/datatype/datatype.hpp"
+
+namespace roster::mpi {
+
+// Addresses are summed as integers, since MPI_BOTTOM is a null pointer.
+inline std::byte* displaced(const void* address, std::ptrdiff_t distance) {
+  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(address) + distance);
+}
+
+[[gnu::cold]] void check_unusual_buffer(const void* address, MPI_Count count, const Datatype& type);
+
+struct Buffer {
+  std::byte* data = nullptr;
+  std::size_t bytes = 0;
+  Datatype* layout = nullptr;  // null if the bytes lie one after another, from `data` on
+
+  static Buffer of_bytes(const void* address, std::size_t size) {
+    return {displaced(address, 0), size};
+  }
+
+  static Buffer of(const void* address, MPI_Count count, Datatype& type) {
+    const auto size = static_cast<std::size_t>(count * type.size);
+    if (type.dense || count == 0 || (count == 1 && type.one.is_contiguous())) [[likely]] {
+      return {displaced(address, type.true_lower_bound), size};
+    }
+    return {displaced(address, 0), size, &type};
+  }
+
+  // From a call's arguments; raises on bad ones.
+  static Buffer checked(const void* address, MPI_Count count, Datatype& type) {
+    MPI_Count size = 0;
+    if (count < 0 || !type.committed || __builtin_mul_overflow(count, type.size, &size) ||
+        reinterpret_cast<std::uintptr_t>(address) <= 1) [[unlikely]] {
+      check_unusual_buffer(address, count, type);
+    }
+    return of(address, count, type);
+  }
+
+  static Buffer checked(const void* address, MPI_Count count, MPI_Datatype type) {
+    return checked(address, count, datatype(type));
+  }
+
+  bool is_contiguous() const { return layout == nullptr; }
+
+  // Any stretch of the message, even one that starts or ends within a value.
+  void pack(std::size_t offset, void* to, std::size_t size) const {
+    if (layout != nullptr) {
+      layout->many.pack(data, offset, static_cast<std::byte*>(to), size);
+    } else if (size != 0) {
+      std::memcpy(to, data + offset, size);
+    }
+  }
+
+  void unpack(std::size_t offset, const void* from, std::size_t size) const {
+    if (layout != nullptr) {
+      layout->many.unpack(data, offset, static_cast<const std::byte*>(from), size);
+    } else if (size != 0) {
+      std::memcpy(data + offset, from, size);
+    }
+  }
+};
+
+// Copies as many bytes as the smaller of the two holds.
+void copy(const Buffer& to, const Buffer& from);
+
+}  // namespace roster::mpi

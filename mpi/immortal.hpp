@@ -1,0 +1,13 @@
+// The library's one instance of a type. It is never destroyed, because programs call MPI from exit
+// handlers and static destructors, which may run after ours would have.
+#pragma once
+
+namespace roster::mpi {
+
+template <typename Type>
+Type& immortal() {
+  static Type* const instance = new Type;
+  return *instance;
+}
+
+}  // namespace roster::mpi

@@ -1,0 +1,56 @@
+# Derives from include/mpi.h all that would otherwise repeat it:
+#   build/include/mpi.h    one file, with a PMPI_ twin of each function
+#   profiling.ld           the PMPI_ names, as aliases
+#   unsupported.cpp        a body for each function of parts/unsupported.h
+set(prototype "([A-Za-z_]+) MPI_([A-Za-z0-9_]+)\\(([^)]*)\\)")
+
+# file(CONFIGURE) leaves an unchanged file alone, so nothing is rebuilt in vain.
+function(write_derived path text)
+  file(CONFIGURE OUTPUT ${path} CONTENT "@text@" @ONLY)
+endfunction()
+
+function(read_interface name variable)
+  file(READ ${CMAKE_CURRENT_SOURCE_DIR}/include/${name} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/${name})
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+read_interface(mpi.h header)
+string(REGEX MATCHALL "parts/[a-z_]+\\.h" parts "${header}")
+foreach(part ${parts})
+  read_interface(${part} text)
+  if(text MATCHES "\nint MPI_")
+    string(REGEX MATCHALL "${prototype}" functions "${text}")
+    list(TRANSFORM functions REPLACE "${prototype}" "\\1 PMPI_\\2(\\3)" OUTPUT_VARIABLE twins)
+    string(APPEND text "\n/* The same, for profiling tools */\n${twins};\n")
+    string(REPLACE ");" ");\n" text "${text}")
+    string(REPLACE ";\n\n" ";\n" text "${text}")
+    list(APPEND all_functions ${functions})
+  endif()
+  string(REPLACE "#include \"${part}\"" "${text}" header "${header}")
+endforeach()
+write_derived(${PROJECT_BINARY_DIR}/include/mpi.h "${header}")
+
+set(aliases "")
+foreach(function ${all_functions})
+  string(REGEX MATCH "MPI_[A-Za-z0-9_]+\\(" name "${function}")
+  string(REPLACE "(" "" name ${name})
+  string(APPEND aliases "P${name} = DEFINED(${name}) ? ${name} : MPI_Win_fence;\n")
+endforeach()
+write_derived(${CMAKE_CURRENT_BINARY_DIR}/profiling.ld "${aliases}")
+
+read_interface(parts/unsupported.h text)
+string(REGEX MATCHALL "${prototype}" functions "${text}")
+set(bodies "#include \"mpi/api/unsupported.hpp\"\n\n")
+foreach(function ${functions})
+  set(owner MPI_COMM_NULL)
+  if(function MATCHES "^int MPI_T_")
+    set(owner MPI_ERRORS_RETURN)
+  elseif(function MATCHES "MPI_Comm comm")
+    set(owner comm)
+  elseif(function MATCHES "^int MPI_Session_init")
+    set(owner handler)
+  endif()
+  string(APPEND bodies "${function} { return roster::mpi::unsupported(__func__, ${owner}); }\n")
+endforeach()
+write_derived(${CMAKE_CURRENT_BINARY_DIR}/unsupported.cpp "${bodies}")
