@@ -1,0 +1,77 @@
+// Progress and waiting. Nothing moves unless some thread calls progress(), and waits do.
+// A failure of the network or of a peer ends the job from in here: nothing is thrown.
+#pragma once
+
+#include <cstdint>
+
+#include "mpi/p2p/list.hpp"
+
+namespace roster::mpi {
+
+// Moves messages, then advances every Task. True if anything happened.
+bool progress();
+
+// For the calls that return at once (MPI_Test, MPI_Iprobe): also gives way on a crowded host.
+void progress_once();
+
+// Work that goes on in the background, such as a nonblocking collective.
+class Task : public Link {
+ public:
+  // Must not wait or throw. True if it got anywhere. May call stop_task on itself alone.
+  virtual bool advance() = 0;
+
+ protected:
+  ~Task() = default;
+};
+
+void start_task(Task& task);
+void stop_task(Task& task);
+
+// Whom a wait is for, for the report on a hung job. Collectives leave it empty.
+struct Awaited {
+  enum class Kind : std::uint8_t { nobody, receive, send };
+  Kind kind = Kind::nobody;
+  int peer = -1;  // a world rank, or negative for any
+  int tag = -1;   // negative for any
+};
+
+// One wait: it spins, then yields, then sleeps, as the wait mode and the crowding say.
+class Waiter {
+ public:
+  explicit Waiter(const Awaited& awaited = {}) : awaited_(awaited) {}
+  Waiter(const Waiter&) = delete;
+  ~Waiter() {
+    if (stage_ > Stage::yielding) end_long_wait();
+  }
+
+  // Makes progress, or lets a little time pass. Other threads may run meanwhile.
+  void step();
+  // Starts over with spinning: for a wait that has seen part of what it waits for.
+  void restart();
+
+ private:
+  enum class Stage : std::uint8_t { spinning, yielding, resting };
+
+  void idle();
+  void end_long_wait();
+
+  Awaited awaited_;
+  Stage stage_ = Stage::spinning;
+  std::uint32_t turns_ = 0;
+  std::int64_t since_ = 0;
+};
+
+// `condition` may depend on transfers, tasks, and shared memory whose writer wakes this rank.
+template <typename Condition>
+void wait_until(Condition condition, const Awaited& awaited = {}) {
+  if (condition()) return;
+  Waiter waiter(awaited);
+  do {
+    waiter.step();
+  } while (!condition());
+}
+
+// Call after making another thread's condition true outside progress().
+void wake_threads();
+
+}  // namespace roster::mpi

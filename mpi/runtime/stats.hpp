@@ -1,0 +1,26 @@
+// What --stats reports: counts that are always kept, and summed over the ranks in MPI_Finalize.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace roster::mpi {
+
+struct Counter {
+  std::uint64_t calls = 0;
+  std::uint64_t bytes = 0;
+
+  void add(std::size_t size) {
+    ++calls;
+    bytes += size;
+  }
+};
+
+// The counter of, say, ("allgather", "ring"). The look-up is slow; the reference stays valid.
+Counter& counter(std::string_view operation, std::string_view method);
+
+// Collective over the world: rank 0 prints the totals on standard error.
+void report_stats();
+
+}  // namespace roster::mpi

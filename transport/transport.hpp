@@ -1,0 +1,117 @@
+// A transport moves bytes between numbered peers; it knows neither MPI nor PMI.
+//
+// Packets to one peer arrive once, whole and in order. "No room" is an ordinary answer: poll, and
+// try again. Connections are made on first use. The caller serialises all calls. A lost peer
+// throws PeerLost; any other failure, Error.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace roster::transport {
+
+inline constexpr std::size_t largest_packet = (1 << 24) - 1;
+
+// Only `size` means anything to a transport.
+struct Header {
+  std::array<std::uint64_t, 2> label;
+  std::uint32_t extra;
+  std::uint32_t size : 24;  // of the payload
+  std::uint32_t kind : 8;   // below first_private_kind
+};
+
+// A transport may use the kinds from here up for packets of its own.
+inline constexpr std::uint8_t first_private_kind = 128;
+
+// What a peer needs in order to read an exposed buffer.
+struct Key {
+  std::uint64_t address;
+  std::array<std::uint32_t, 4> access;
+};
+
+// Known to the job's ranks alone.
+using Secret = std::array<std::uint8_t, 16>;
+
+// Gives what a peer's own instance of the transport returned from address(). May be slow.
+using AddressBook = std::function<std::string(int peer)>;
+
+class PeerLost : public Error {
+ public:
+  using Error::Error;
+};
+
+// Called from poll() alone. May send and read, but not poll.
+class Receiver {
+ public:
+  // The payload lasts for the call. False asks poll() to leave this peer's next packets for later.
+  virtual bool receive(int peer, const Header& header, const std::byte* payload) = 0;
+  virtual void read_finished(void* token) = 0;
+
+ protected:
+  ~Receiver() = default;
+};
+
+enum class ReadResult : std::uint8_t {
+  finished,
+  started,  // read_finished will be called
+  refused,  // ask the peer for packets instead
+};
+
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  virtual std::string_view name() const = 0;
+
+  // The payload size that suits the packets of a message that long. At least 64.
+  virtual std::size_t packet_size(std::size_t message_size) const = 0;
+
+  // Room for a payload, or null. Fill it and commit it before any other call.
+  virtual std::byte* reserve(int peer, std::size_t size) = 0;
+  // With `more`, the packet may wait for others to join it, until the next poll() or flush().
+  virtual void commit(int peer, const Header& header, bool more) = 0;
+
+  // Both steps at once. False if there is no room.
+  virtual bool send(int peer, const Header& header, const void* payload, bool more) {
+    std::byte* room = reserve(peer, header.size);
+    if (room == nullptr) return false;
+    if (header.size > 0) std::memcpy(room, payload, header.size);
+    commit(peer, header, more);
+    return true;
+  }
+
+  virtual void flush() {}
+  // False while a committed packet still needs this process to poll in order to get there.
+  virtual bool is_drained(int /*peer*/) const { return true; }
+
+  // Delivers what has arrived and moves what was waiting. True if anything happened.
+  virtual bool poll() = 0;
+
+  // Bulk transfer, with no copy on the way. The owner exposes a buffer to one peer, sends it the
+  // key, and withdraws the window that expose returned once the peer has read. Null if it cannot.
+  virtual void* expose(int peer, const void* data, std::size_t size, Key& key) = 0;
+  virtual void withdraw(void* /*window*/) {}
+  virtual ReadResult read(int peer, const Key& key, void* to, std::size_t size, void* token) = 0;
+
+  // After begin_sleep, poll once more; from then on, whatever would make poll() return true makes
+  // the descriptor readable. Calls by other threads may come in between.
+  virtual int begin_sleep() = 0;
+  virtual void end_sleep() {}
+
+  // Throws PeerLost if a peer has died in silence. Slow. `suspect` is being waited for, or is -1.
+  virtual void check_peers(int /*suspect*/) {}
+
+  // Takes leave of the peers, all of which are closing too. No other call may follow.
+  virtual void close() = 0;
+};
+
+}  // namespace roster::transport
