@@ -13,3 +13,4 @@ target_include_directories(roster_base SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(roster_base PUBLIC ROSTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(roster_base PUBLIC Threads::Threads)
+add_subdirectory(async)

@@ -1,0 +1,126 @@
+#include "base/async/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <system_error>
+
+namespace roster {
+namespace {
+
+std::optional<rlimit> original_descriptor_limit;
+
+// Shared with the child, which borrows our memory until it execs.
+struct Birth {
+  const Command& command;
+  std::vector<char*> arguments;
+  std::vector<Command::Inherited> descriptors;
+  pid_t parent;
+  int error = 0;
+};
+
+bool place_descriptors(std::vector<Command::Inherited>& descriptors) {
+  int highest = 0;
+  for (const auto& descriptor : descriptors) highest = std::max(highest, descriptor.theirs);
+  // Move each out of the way first: one's number here may be another's there.
+  for (auto& descriptor : descriptors) {
+    if (descriptor.ours > highest) continue;
+    descriptor.ours = ::fcntl(descriptor.ours, F_DUPFD_CLOEXEC, highest + 1);
+  }
+  return std::ranges::all_of(descriptors, [](auto it) { return ::dup2(it.ours, it.theirs) >= 0; });
+}
+
+void isolate(Command::Isolation isolation) {
+  switch (isolation) {
+    case Command::Isolation::own_group: ::setpgid(0, 0); break;
+    case Command::Isolation::own_session: ::setsid(); break;
+    case Command::Isolation::share_terminal:
+      for (const int number : {SIGINT, SIGQUIT, SIGTSTP, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2}) {
+        std::signal(number, SIG_IGN);
+      }
+  }
+}
+
+int become_program(void* argument) {
+  auto& birth = *static_cast<Birth*>(argument);
+  const Command& command = birth.command;
+  isolate(command.isolation);
+  if (command.dies_with_us) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != birth.parent) ::_exit(EXIT_FAILURE);
+  }
+  if (place_descriptors(birth.descriptors) &&
+      (command.directory.empty() || ::chdir(command.directory.c_str()) == 0)) {
+    if (original_descriptor_limit) ::setrlimit(RLIMIT_NOFILE, &*original_descriptor_limit);
+    sigset_t none;
+    sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    ::execvpe(command.program.c_str(), birth.arguments.data(),
+              command.environment ? const_cast<char* const*>(command.environment) : environ);
+  }
+  birth.error = errno;
+  ::_exit(EXIT_FAILURE);
+}
+
+}  // namespace
+
+pid_t spawn(const Command& command) {
+  Birth birth{command, {}, command.descriptors, ::getpid()};
+  for (const auto& word : command.arguments) {
+    birth.arguments.push_back(const_cast<char*>(word.c_str()));
+  }
+  birth.arguments.push_back(nullptr);
+
+  // execvpe copies the argument list to the stack for a script that has no #! line.
+  const std::size_t stack_size = 65536 + 16 * birth.arguments.size();
+  const auto stack = std::make_unique_for_overwrite<char[]>(stack_size);
+  const pid_t child =
+      ::clone(become_program, stack.get() + stack_size, CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
+  if (child < 0) throw std::system_error(errno, std::generic_category());
+  if (birth.error != 0) {
+    ::waitpid(child, nullptr, 0);
+    throw std::system_error(birth.error, std::generic_category());
+  }
+  return child;
+}
+
+std::size_t raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  if (!original_descriptor_limit) original_descriptor_limit = limit;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_max;
+}
+
+std::string describe_signal(int number) {
+  const char* name = ::sigabbrev_np(number);
+  return name ? fmt::format("signal {} (SIG{})", number, name) : fmt::format("signal {}", number);
+}
+
+std::string describe_end(int wait_status) {
+  return WIFSIGNALED(wait_status) ? "was killed by " + describe_signal(WTERMSIG(wait_status))
+                                  : fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+}
+
+const std::filesystem::path& own_program() {
+  static const auto path = std::filesystem::read_symlink("/proc/self/exe");
+  return path;
+}
+
+std::filesystem::path module_folder() {
+  return own_program().parent_path().parent_path() / "lib/roster";
+}
+
+}  // namespace roster

@@ -1,0 +1,47 @@
+// Starting child processes, without copying our page tables.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace roster {
+
+struct Command {
+  enum class Isolation {
+    own_group,       // signals to its group reach it and its children alone
+    own_session,     // and it cannot open our terminal
+    share_terminal,  // it may ask questions there, but ignores the terminal's signals
+  };
+  struct Inherited {
+    int ours;
+    int theirs;
+  };
+
+  std::string program;  // searched for in our PATH unless it has a slash
+  std::vector<std::string> arguments;  // with the program's name first
+  const char* const* environment = nullptr;  // ours if null
+  std::string directory;                     // ours if empty
+  std::vector<Inherited> descriptors;
+  Isolation isolation = Isolation::own_group;
+  bool dies_with_us = true;
+};
+
+// Returns once the program runs. Throws std::system_error if it cannot.
+pid_t spawn(const Command& command);
+
+// Raises the soft limit on open files to the hard one, which it returns. Children get the old one.
+std::size_t raise_descriptor_limit();
+
+// "exited with status 3" or "was killed by signal 11 (SIGSEGV)", from waitpid's status.
+std::string describe_end(int wait_status);
+std::string describe_signal(int number);
+
+// The running program, and a module of ours that lies in ../lib/roster from it.
+const std::filesystem::path& own_program();
+std::filesystem::path module_folder();
+
+}  // namespace roster

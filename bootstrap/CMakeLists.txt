@@ -1,0 +1,19 @@
+add_library(roster_bootstrap STATIC
+  connection.cpp
+  dialer.cpp
+  greeting.cpp
+  local.cpp
+  shell.cpp
+  shipment.cpp
+  srun.cpp
+  ssh/config.cpp
+  ssh/failure.cpp
+  ssh/libssh.cpp
+  ssh/system.cpp)
+target_link_libraries(roster_bootstrap PUBLIC roster_async PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(roster_ssh MODULE ssh/module.cpp)
+target_link_libraries(roster_ssh PRIVATE roster_base PkgConfig::libssh)
+target_link_options(roster_ssh PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
+set_target_properties(roster_ssh PROPERTIES PREFIX "" OUTPUT_NAME ssh
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/roster)

@@ -1,0 +1,29 @@
+// The ways to run a command on a host. Each is given the far ends of two channels: `stream` for
+// the command's input and output, and `diagnostics` for its errors and the carrier's own.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+
+#include "base/async/process.hpp"
+#include "base/descriptor.hpp"
+#include "bootstrap/target.hpp"
+
+namespace roster::bootstrap {
+
+struct Channels {
+  Descriptor stream;
+  Descriptor diagnostics;
+};
+
+// Forks, and runs `proxy` in the child as if it had been exec'ed on the channels.
+pid_t fork_local(const Channels& channels, const std::function<int()>& proxy);
+
+// With `may_ask`, ssh can put its questions to the user.
+Command system_ssh_command(const Target& target, const Options& options, bool may_ask);
+
+Command srun_command(const Target& target, const Options& options);
+
+}  // namespace roster::bootstrap

@@ -1,0 +1,230 @@
+#include "bootstrap/connection.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "bootstrap/ssh/failure.hpp"
+#include "bootstrap/ssh/libssh.hpp"
+
+namespace roster::bootstrap {
+namespace {
+
+constexpr int most_busy_retries = 6;
+
+// Doubles each time, and is spread out so that the hosts do not all come back together.
+double busy_delay(int retries, const std::string& host) {
+  const std::size_t spread = std::hash<std::string>()(host + std::to_string(retries)) % 100;
+  return (1 << retries) * (0.03 + 0.0008 * static_cast<double>(spread));
+}
+
+}  // namespace
+
+Connection::Connection(Dialer& dialer, Target target, Events events)
+    : dialer_(dialer), target_(std::move(target)), events_(std::move(events)), timer_(dialer.loop) {
+  switch (target_.method) {
+    case Method::local: begin(Attempt::fork); break;
+    case Method::srun: begin(Attempt::srun); break;
+    case Method::ssh: begin(dialer_.libssh_route(target_) ? Attempt::libssh : Attempt::ssh);
+  }
+}
+
+Connection::~Connection() { stop_carrier(); }
+
+std::string_view Connection::carrier() const {
+  constexpr std::string_view names[] = {"fork", "libssh", "ssh", "ssh", "srun"};
+  return names[static_cast<int>(attempt_)];
+}
+
+void Connection::ask() {
+  if (attempt_ != Attempt::asking_ssh) begin(Attempt::asking_ssh);
+}
+
+void Connection::begin(Attempt attempt) {
+  attempt_ = attempt;
+  greeting_ = {};
+  diagnostics_text_.clear();
+  try {
+    auto [near, far] = make_socket_pair();
+    Pipe errors = make_pipe();
+    start_carrier({std::move(far), std::move(errors.writer)});
+    stream_ = Watch(dialer_.loop, std::move(near));
+    diagnostics_ = Watch(dialer_.loop, std::move(errors.reader));
+  } catch (const std::exception& error) {
+    timer_.start(0, [this, cause = std::string(error.what())] { end(cause); });
+    return;
+  }
+  diagnostics_.when_readable([this] { read_diagnostics(); });
+  if (attempt == Attempt::fork) {
+    stream_.when_writable([this] { become_ready(); });
+  } else {
+    stream_.when_readable([this] { read_greeting(); });
+  }
+}
+
+void Connection::start_carrier(Channels channels) {
+  const Options& options = dialer_.options;
+  switch (attempt_) {
+    case Attempt::fork: return watch_process(fork_local(channels, dialer_.run_local_proxy));
+    case Attempt::srun: return start_process(srun_command(target_, options), channels);
+    case Attempt::ssh:
+    case Attempt::asking_ssh:
+      return start_process(system_ssh_command(target_, options, attempt_ != Attempt::ssh),
+                           channels);
+    case Attempt::libssh:
+      start_libssh(*dialer_.libssh_route(target_), proxy_command_line(options), std::move(channels),
+                   [&loop = dialer_.loop, self = std::weak_ptr(self_)](LibsshEnd end) {
+                     loop.post([self, end] {
+                       if (self.expired()) return;
+                       Connection& connection = **self.lock();
+                       if (end == LibsshEnd::hand_over) return connection.begin(Attempt::ssh);
+                       connection.carrier_ended("the connection closed");
+                     });
+                   });
+  }
+}
+
+void Connection::start_process(Command command, const Channels& channels) {
+  command.descriptors = {{channels.stream.get(), STDIN_FILENO},
+                         {channels.stream.get(), STDOUT_FILENO},
+                         {channels.diagnostics.get(), STDERR_FILENO}};
+  try {
+    watch_process(spawn(command));
+  } catch (const std::system_error& error) {
+    fail("cannot run {}: {}", command.program, error.code().message());
+  }
+}
+
+void Connection::watch_process(pid_t process) {
+  process_ = process;
+  dialer_.signals.watch_child(process, [this](int status) {
+    process_ = 0;
+    const std::string& program = dialer_.options.program;
+    carrier_ended(fmt::format("{} {}",
+                              attempt_ == Attempt::fork ? "the proxy"
+                              : program.empty()         ? carrier()
+                                                        : program,
+                              describe_end(status)));
+  });
+}
+
+void Connection::read_greeting() {
+  std::array<char, 4096> block;
+  const ssize_t size = ::read(stream_.get(), block.data(), block.size());
+  if (size == 0 || (size < 0 && errno != EAGAIN)) return;  // the carrier's end will tell why
+  try {
+    const std::size_t heard = size < 0 ? 0 : static_cast<std::size_t>(size);
+    reply_ = greeting_.hear({block.data(), heard});
+  } catch (const std::exception& error) {
+    return end(error.what());
+  }
+  if (greeting_.begun()) {
+    dialer_.done_asking(*this);
+    // With StrictHostKeyChecking off, ssh only warns of these. Nothing of the job has left yet.
+    drain_diagnostics();
+    const SshFailure failure = classify_ssh_failure(diagnostics_text_);
+    if (failure == SshFailure::changed_key || failure == SshFailure::revoked_key) {
+      return end(explain_ssh_failure(failure, target_.name));
+    }
+  }
+  if (greeting_.complete()) return become_ready();
+  send_reply();
+}
+
+void Connection::send_reply() {
+  if (!reply_.empty()) {
+    const ssize_t size = ::write(stream_.get(), reply_.data(), reply_.size());
+    if (size < 0 && errno != EAGAIN) return;
+    if (size > 0) reply_.remove_prefix(static_cast<std::size_t>(size));
+  }
+  if (reply_.empty()) {
+    stream_.when_readable([this] { read_greeting(); });
+  } else {
+    stream_.when_writable([this] { send_reply(); });
+  }
+}
+
+void Connection::become_ready() {
+  greeting_.forget_noise();
+  diagnostics_text_.clear();
+  events_.ready(stream_.release());
+}
+
+void Connection::drain_diagnostics() {
+  std::array<char, 65536> block;  // as much as the pipe holds
+  if (!diagnostics_) return;
+  const ssize_t size = ::read(diagnostics_.get(), block.data(), block.size());
+  if (size > 0) keep_tail(diagnostics_text_, {block.data(), static_cast<std::size_t>(size)});
+  if (size == 0) diagnostics_.close();
+}
+
+void Connection::read_diagnostics() {
+  drain_diagnostics();
+  if (diagnostics_) diagnostics_.when_readable([this] { read_diagnostics(); });
+}
+
+void Connection::carrier_ended(const std::string& how) {
+  drain_diagnostics();
+  std::array<char, 4096> block;
+  for (ssize_t size = 0; stream_ && (size = ::read(stream_.get(), block.data(), block.size())) > 0;) {
+    greeting_.add_noise({block.data(), static_cast<std::size_t>(size)});
+  }
+
+  if (target_.method == Method::ssh && !greeting_.begun()) {
+    const SshFailure failure = classify_ssh_failure(diagnostics_text_);
+    const bool user_can_help = failure == SshFailure::unknown_key || failure == SshFailure::denied;
+    if (attempt_ == Attempt::ssh && user_can_help && dialer_.can_ask()) {
+      return dialer_.queue_to_ask(*this);
+    }
+    if (attempt_ == Attempt::ssh && failure == SshFailure::server_busy &&
+        busy_retries_ < most_busy_retries) {
+      return timer_.start(busy_delay(busy_retries_++, target_.name),
+                          [this] { begin(Attempt::ssh); });
+    }
+    if (auto cause = explain_ssh_failure(failure, target_.name); !cause.empty()) {
+      return end(std::move(cause));
+    }
+  }
+  // The last thing that it said is the likeliest cause.
+  const std::string_view said = trim(diagnostics_text_);
+  if (said.empty()) return end(how);
+  const std::size_t last_line = said.rfind('\n') + 1;
+  std::string cause(said.substr(last_line));
+  diagnostics_text_ = std::string(said.substr(0, last_line));
+  end(std::move(cause));
+}
+
+void Connection::end(std::string cause) {
+  stop_carrier();
+  const auto ended = std::move(events_.ended);
+  ended({std::move(cause), noise()});
+}
+
+void Connection::stop_carrier() {
+  self_.reset();
+  stream_.close();
+  diagnostics_.close();
+  dialer_.done_asking(*this);
+  if (process_ == 0) return;
+  const pid_t process = std::exchange(process_, 0);
+  dialer_.signals.forget_child(process);
+  switch (attempt_) {
+    case Attempt::fork:
+      ::kill(process, abandon_signal);
+      ::kill(process, SIGCONT);
+      return;
+    // Once the proxy runs, the closed stream ends it and so srun.
+    case Attempt::srun: ::kill(process, greeting_.complete() ? 0 : SIGTERM); return;
+    // ssh puts the terminal right on this signal, if it is asking for a password.
+    case Attempt::asking_ssh: ::kill(process, greeting_.begun() ? SIGKILL : SIGALRM); break;
+    default: ::kill(-process, SIGKILL);
+  }
+  ::waitpid(process, nullptr, 0);
+}
+
+}  // namespace roster::bootstrap

@@ -1,0 +1,74 @@
+// Starts a proxy on one host and yields the byte stream to it. Over SSH it tries libssh, then the
+// system's ssh, then ssh with the user at hand, and moves on only while nothing has run.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "bootstrap/carrier.hpp"
+#include "bootstrap/dialer.hpp"
+#include "bootstrap/greeting.hpp"
+
+namespace roster::bootstrap {
+
+// Tells a local proxy to kill its ranks, clean up and go, even if it has stopped answering.
+inline constexpr int abandon_signal = SIGALRM;
+
+struct Ending {
+  std::string cause;
+  std::string noise;  // what the host and the carrier printed, as lines
+};
+
+class Connection {
+ public:
+  // Called from the loop, never from the constructor. `ended` comes last, and may destroy this.
+  struct Events {
+    std::function<void(Descriptor stream)> ready;
+    std::function<void(Ending)> ended;
+  };
+
+  Connection(Dialer& dialer, Target target, Events events);
+  ~Connection();  // abandons the host
+
+  // The carrier in use: "fork", "libssh", "ssh" or "srun".
+  std::string_view carrier() const;
+  std::string noise() const { return greeting_.noise() + diagnostics_text_; }
+
+ private:
+  friend class Dialer;
+  enum class Attempt { fork, libssh, ssh, asking_ssh, srun };
+
+  void ask();
+  void begin(Attempt attempt);
+  void start_carrier(Channels channels);
+  void start_process(Command command, const Channels& channels);
+  void watch_process(pid_t process);
+  void read_greeting();
+  void send_reply();
+  void read_diagnostics();
+  void drain_diagnostics();
+  void become_ready();
+  void carrier_ended(const std::string& how);
+  void end(std::string cause);
+  void stop_carrier();
+
+  Dialer& dialer_;
+  Target target_;
+  Events events_;
+  Attempt attempt_ = Attempt::fork;
+  int busy_retries_ = 0;
+  pid_t process_ = 0;
+  Watch stream_;
+  Watch diagnostics_;
+  Timer timer_;
+  Greeting greeting_;
+  std::string_view reply_;
+  std::string diagnostics_text_;
+  std::shared_ptr<Connection*> self_ = std::make_shared<Connection*>(this);  // for libssh's thread
+};
+
+}  // namespace roster::bootstrap

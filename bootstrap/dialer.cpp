@@ -1,0 +1,57 @@
+#include "bootstrap/dialer.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "bootstrap/connection.hpp"
+
+namespace roster::bootstrap {
+
+Dialer::Dialer(Loop& event_loop, Signals& process_signals, Options job_options,
+               std::function<int()> local_proxy)
+    : loop(event_loop),
+      signals(process_signals),
+      options(std::move(job_options)),
+      run_local_proxy(std::move(local_proxy)),
+      next_asker_(event_loop) {}
+
+std::optional<SshRoute> Dialer::libssh_route(const Target& target) {
+  if (target.method != Method::ssh || !options.program.empty() || !options.arguments.empty()) {
+    return std::nullopt;
+  }
+  if (!config_) config_.emplace();
+  return config_->route(target);
+}
+
+bool Dialer::can_delegate(const Target& target) {
+  const auto route = libssh_route(target);
+  return route && route->address == target.name && target.user.empty() && route->user.empty() &&
+         route->port == (target.port != 0 ? target.port : 22);
+}
+
+bool Dialer::can_ask() const {
+  if (!run_local_proxy) return false;
+  if (std::getenv("SSH_ASKPASS") != nullptr) return true;
+  const Descriptor terminal(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  return terminal && ::tcgetpgrp(terminal.get()) == ::getpgrp();
+}
+
+void Dialer::queue_to_ask(Connection& connection) {
+  askers_.push_back(&connection);
+  if (askers_.size() == 1) connection.ask();
+}
+
+void Dialer::done_asking(Connection& connection) {
+  const bool had_the_turn = is_asking() && askers_.front() == &connection;
+  std::erase(askers_, &connection);
+  // Not at once: the user's "no" may be about to end the launch.
+  if (had_the_turn) {
+    next_asker_.start(0, [this] {
+      if (is_asking()) askers_.front()->ask();
+    });
+  }
+}
+
+}  // namespace roster::bootstrap

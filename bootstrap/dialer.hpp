@@ -1,0 +1,45 @@
+// What the connections of one process share.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "base/async/signals.hpp"
+#include "bootstrap/ssh/config.hpp"
+#include "bootstrap/target.hpp"
+
+namespace roster::bootstrap {
+
+class Connection;
+
+class Dialer {
+ public:
+  // `local_proxy` runs in a forked child. Without one, as in a proxy, no questions are asked.
+  Dialer(Loop& event_loop, Signals& process_signals, Options job_options,
+         std::function<int()> local_proxy = {});
+
+  // Nothing if the host needs the system's ssh.
+  std::optional<SshRoute> libssh_route(const Target& target);
+
+  // Whether another host would reach the same machine, as the same user, by the name alone.
+  bool can_delegate(const Target& target);
+
+  // Only one connection at a time may put questions to the user.
+  bool can_ask() const;
+  bool is_asking() const { return !askers_.empty(); }
+  void queue_to_ask(Connection& connection);
+  void done_asking(Connection& connection);
+
+  Loop& loop;
+  Signals& signals;
+  const Options options;
+  const std::function<int()> run_local_proxy;
+
+ private:
+  std::optional<SshConfig> config_;
+  std::deque<Connection*> askers_;
+  Timer next_asker_;
+};
+
+}  // namespace roster::bootstrap

@@ -1,0 +1,87 @@
+#include "bootstrap/greeting.hpp"
+
+#include <sys/utsname.h>
+
+#include "base/error.hpp"
+#include "bootstrap/shell.hpp"
+#include "bootstrap/shipment.hpp"
+
+namespace roster::bootstrap {
+namespace {
+
+constexpr std::string_view mark = "@roster@ ";
+constexpr std::string_view proxy_version = ROSTER_VERSION " (protocol 1)";
+constexpr std::size_t longest_tail = 4096;
+
+std::string own_architecture() {
+  utsname system{};
+  ::uname(&system);
+  return fmt::format("{} {}", system.sysname, system.machine);
+}
+
+}  // namespace
+
+std::string proxy_greeting() { return fmt::format("{}proxy {}\n", mark, proxy_version); }
+
+// 126 and 127 mean that the program is there but cannot run: it lacks a library, say.
+std::vector<std::string> proxy_command(const Options& options) {
+  return {"/bin/sh", "-c",
+          fmt::format(R"(if [ -x "$1" ]; then "$1" {}; case $? in 126|127) ;; *) exit;; esac; fi; )"
+                      R"sh(echo "{}absent $(uname -sm)"; read -r next && eval "$next")sh",
+                      proxy_argument, mark),
+          "sh", options.installed_proxy};
+}
+
+std::string proxy_command_line(const Options& options) {
+  std::string line = "exec";
+  for (const auto& word : proxy_command(options)) line.append(" ").append(shell_quoted(word));
+  return line;
+}
+
+std::string_view Greeting::hear(std::string_view bytes) {
+  std::string_view reply;
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
+    const std::string line = std::exchange(line_, {}).append(bytes.substr(0, end));
+    bytes.remove_prefix(end + 1);
+    // Noise need not end in a newline, so the mark may stand anywhere.
+    const std::size_t start = line.find(mark);
+    if (start != 0) keep_tail(noise_, line.substr(0, start) + '\n');
+    if (start != std::string::npos) reply = answer(line.substr(start + mark.size()));
+  }
+  add_noise(bytes);
+  return reply;
+}
+
+void Greeting::add_noise(std::string_view bytes) { keep_tail(line_, bytes); }
+
+std::string_view Greeting::answer(std::string_view message) {
+  const std::string_view word = message.substr(0, message.find(' '));
+  const std::string_view detail = message.substr(std::min(word.size() + 1, message.size()));
+  begun_ = true;
+  if (word == "proxy") {
+    if (detail != proxy_version) {
+      fail("it has Roster {}, and this is {}; install the same version on both", detail,
+           proxy_version);
+    }
+    complete_ = true;
+  } else if (word == "absent") {
+    if (detail != own_architecture()) {
+      fail("it is {} and this host is {}, so the proxy cannot be sent; install Roster there, at "
+           "the same path as here",
+           detail, own_architecture());
+    }
+    static const std::string script =
+        own_shipment().script(fmt::format("{}send", mark), proxy_argument);
+    return script;
+  } else if (word == "send") {
+    return own_shipment().bytes();
+  }
+  return {};
+}
+
+void keep_tail(std::string& text, std::string_view more) {
+  text += more;
+  if (text.size() > longest_tail) text.erase(0, text.size() - longest_tail);
+}
+
+}  // namespace roster::bootstrap

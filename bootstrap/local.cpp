@@ -1,0 +1,41 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "bootstrap/carrier.hpp"
+
+namespace roster::bootstrap {
+namespace {
+
+// Descriptors that the user gave us, such as those of <(command), stay for the ranks.
+void close_own_descriptors() {
+  std::vector<int> open;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    open.push_back(to_number<int>(entry.path().filename().native()).value());
+  }
+  for (const int number : open) {
+    if (::fcntl(number, F_GETFD) == FD_CLOEXEC) ::close(number);
+  }
+}
+
+}  // namespace
+
+// Not exec: loading the program again would be a third of a small job's launch time.
+pid_t fork_local(const Channels& channels, const std::function<int()>& proxy) {
+  const pid_t child = check(::fork(), "start the local proxy");
+  if (child > 0) return child;
+  [&]() noexcept {
+    ::dup2(channels.stream.get(), STDIN_FILENO);
+    ::dup2(channels.stream.get(), STDOUT_FILENO);
+    ::dup2(channels.diagnostics.get(), STDERR_FILENO);
+    close_own_descriptors();
+    ::_exit(proxy());
+  }();
+  return 0;
+}
+
+}  // namespace roster::bootstrap

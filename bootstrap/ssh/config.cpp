@@ -1,0 +1,154 @@
+#include "bootstrap/ssh/config.hpp"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/descriptor.hpp"
+#include "base/text.hpp"
+
+namespace roster::bootstrap {
+namespace {
+
+constexpr std::size_t largest_ssh_file = 256 << 20;
+constexpr std::size_t deepest_include = 16;  // as in ssh
+
+// Ignoring these changes neither whom we reach, nor whom we trust, nor how we are protected.
+// If libssh then fails to log in, the system's ssh has its turn.
+constexpr std::string_view harmless_keywords[] = {
+    "addkeystoagent",      "batchmode",           "compression",
+    "connectionattempts",  "escapechar",          "forwardx11",
+    "forwardx11trusted",   "gssapiauthentication", "hashknownhosts",
+    "kbdinteractiveauthentication", "loglevel",   "numberofpasswordprompts",
+    "passwordauthentication", "requesttty",       "sendenv",
+    "serveralivecountmax", "serveraliveinterval", "tcpkeepalive",
+    "updatehostkeys",      "visualhostkey"};
+
+constexpr std::string_view handled_keywords[] = {
+    "hostname", "identityfile", "port", "stricthostkeychecking", "user", "userknownhostsfile"};
+
+template <typename Words>
+bool is_among(const Words& words, std::string_view word) {
+  return std::ranges::find(words, word) != std::end(words);
+}
+
+std::string text_if_readable(const std::string& path) {
+  return ::access(path.c_str(), R_OK) == 0 ? read_file(path, largest_ssh_file) : "";
+}
+
+// ssh takes the home directory from the password database, not from HOME.
+std::filesystem::path account_home() {
+  const passwd* account = ::getpwuid(::getuid());
+  return account ? account->pw_dir : "/";
+}
+
+bool matches_host(const std::vector<std::string>& patterns, const std::string& host) {
+  bool matched = false;
+  for (const auto& pattern : patterns) {
+    const bool negated = pattern.starts_with('!');
+    if (::fnmatch(pattern.c_str() + (negated ? 1 : 0), host.c_str(), FNM_NOESCAPE) != 0) continue;
+    if (negated) return false;
+    matched = true;
+  }
+  return matched;
+}
+
+std::vector<std::string> files_matching(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return files;
+}
+
+}  // namespace
+
+SshConfig::SshConfig() : SshConfig(account_home(), "/etc/ssh") {}
+
+SshConfig::SshConfig(std::filesystem::path home, std::filesystem::path system_folder)
+    : home_(std::move(home)), system_folder_(std::move(system_folder)) {
+  read(home_ / ".ssh/config", home_ / ".ssh", {});
+  read(system_folder_ / "ssh_config", system_folder_, {});
+}
+
+std::string SshConfig::expand_home(std::string_view path) const {
+  return path.starts_with("~/") ? (home_ / path.substr(2)).string() : std::string(path);
+}
+
+void SshConfig::read(const std::filesystem::path& file, const std::filesystem::path& base,
+                     const Scope& outer) {
+  Scope scope = outer;
+  scope.push_back({"*"});
+  const std::string text = text_if_readable(file);
+  for (const std::string_view raw : split(text, "\n")) {
+    const std::string_view line = trim(raw);
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::size_t gap = std::min(line.find_first_of(" \t="), line.size());
+    const std::string keyword = lower_case(line.substr(0, gap));
+    const auto value = line.substr(std::min(line.find_first_not_of(" \t=", gap), line.size()));
+    const auto words = split(value, " \t");
+    const bool plain = value.find_first_of("\"'\\#[") == std::string_view::npos;
+
+    if (keyword == "host" && plain) {
+      scope.back().assign(words.begin(), words.end());
+    } else if (keyword == "include" && plain && scope.size() < deepest_include) {
+      for (const auto pattern : words) {
+        for (const auto& other : files_matching(base / expand_home(pattern))) {
+          read(other, base, scope);
+        }
+      }
+    } else {
+      // We cannot tell whom a Match or an odd Host line is for, so it is for all.
+      if (keyword == "host" || keyword == "match") scope.back() = {"*"};
+      lines_.push_back({scope, keyword, std::string(value)});
+    }
+  }
+}
+
+// libssh skips @revoked and @cert-authority lines.
+bool SshConfig::has_markers(const std::string& known_hosts) {
+  const auto [entry, is_new] = markers_.try_emplace(known_hosts);
+  if (is_new) {
+    const std::string text = text_if_readable(known_hosts);
+    entry->second = std::ranges::any_of(split(text, "\n"),
+                                        [](auto line) { return trim(line).starts_with('@'); });
+  }
+  return entry->second;
+}
+
+std::optional<SshRoute> SshConfig::route(const Target& target) {
+  std::map<std::string_view, std::string> first_values;
+  SshRoute route;
+  for (const Line& line : lines_) {
+    const auto applies = [&](const auto& patterns) { return matches_host(patterns, target.name); };
+    if (!std::ranges::all_of(line.scope, applies) || is_among(harmless_keywords, line.keyword)) {
+      continue;
+    }
+    const bool one_plain_word = line.value.find_first_of(" \t\"'\\%$#") == std::string::npos;
+    if (!is_among(handled_keywords, line.keyword) || !one_plain_word) return std::nullopt;
+    if (line.keyword == "identityfile") route.identities.push_back(expand_home(line.value));
+    first_values.try_emplace(line.keyword, line.value);
+  }
+  const auto value_or = [&](std::string_view keyword, const std::string& preset) {
+    return first_values.try_emplace(keyword, preset).first->second;
+  };
+
+  route.address = lower_case(value_or("hostname", target.name));
+  route.user = target.user.empty() ? value_or("user", "") : target.user;
+  route.port = target.port != 0 ? target.port : to_number<int>(value_or("port", "22")).value_or(0);
+  route.known_hosts = expand_home(value_or("userknownhostsfile", "~/.ssh/known_hosts"));
+  constexpr std::string_view lenient[] = {"no", "off", "false", "accept-new"};
+  route.accepts_any_new_key = route.known_hosts == "/dev/null" &&
+                              is_among(lenient, lower_case(value_or("stricthostkeychecking", "")));
+
+  for (const std::string& file : {route.known_hosts, (system_folder_ / "ssh_known_hosts").string()}) {
+    if (has_markers(file) || has_markers(file + "2")) return std::nullopt;
+  }
+  if (route.port == 0) return std::nullopt;
+  return route;
+}
+
+}  // namespace roster::bootstrap

@@ -1,0 +1,50 @@
+#include "bootstrap/ssh/failure.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "bootstrap/ssh/module.hpp"
+
+namespace roster::bootstrap {
+
+SshFailure classify_ssh_failure(std::string_view diagnostics) {
+  // The first that is found wins: a changed key also fails verification.
+  constexpr std::pair<std::string_view, SshFailure> signs[] = {
+      {changed_key_warning, SshFailure::changed_key},
+      {"REVOKED HOST KEY", SshFailure::revoked_key},
+      {"revoked by file", SshFailure::revoked_key},
+      {"Host key verification failed", SshFailure::unknown_key},
+      {"Permission denied (", SshFailure::denied},
+      {"channel 0: open failed", SshFailure::other},  // a jump host could not go on
+      {"ssh: connect to host", SshFailure::other},
+      {"ssh: Could not resolve", SshFailure::other},
+      {"_exchange_identification", SshFailure::server_busy},
+  };
+  for (const auto& [sign, failure] : signs) {
+    if (diagnostics.find(sign) != std::string_view::npos) return failure;
+  }
+  return SshFailure::other;
+}
+
+std::string explain_ssh_failure(SshFailure failure, std::string_view host) {
+  switch (failure) {
+    case SshFailure::changed_key:
+      return fmt::format(
+          "its host key has changed; if you know why, drop the old one with `ssh-keygen -R {}`",
+          host);
+    case SshFailure::revoked_key: return "its host key is revoked";
+    case SshFailure::unknown_key:
+      return fmt::format(
+          "its host key is unknown; run `ssh {}` once to check and accept it, or add it to "
+          "known_hosts",
+          host);
+    case SshFailure::denied:
+      return fmt::format(
+          "permission denied; load your key with `ssh-add`, or install it with `ssh-copy-id {}`",
+          host);
+    default: return "";
+  }
+}
+
+}  // namespace roster::bootstrap

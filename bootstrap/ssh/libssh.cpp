@@ -1,0 +1,45 @@
+#include "bootstrap/ssh/libssh.hpp"
+
+#include <dlfcn.h>
+
+#include <thread>
+#include <vector>
+
+namespace roster::bootstrap {
+namespace {
+
+LibsshEnd run_session(const SshRoute& route, const std::string& command, const Channels& channels) {
+  static const auto run = [] {
+    void* module = ::dlopen((module_folder() / "ssh.so").c_str(), RTLD_LAZY);
+    return reinterpret_cast<decltype(&roster_run_libssh)>(
+        module ? ::dlsym(module, "roster_run_libssh") : nullptr);
+  }();
+  if (run == nullptr) return LibsshEnd::hand_over;
+
+  // libssh tries the one added last first.
+  std::vector<const char*> identities;
+  for (const auto& file : route.identities) identities.insert(identities.begin(), file.c_str());
+  identities.push_back(nullptr);
+  const LibsshRequest request{route.address.c_str(),
+                              route.user.c_str(),
+                              route.port,
+                              identities.data(),
+                              route.known_hosts.c_str(),
+                              route.accepts_any_new_key,
+                              command.c_str(),
+                              channels.stream.get(),
+                              channels.diagnostics.get()};
+  return run(&request);
+}
+
+}  // namespace
+
+void start_libssh(SshRoute route, std::string command, Channels channels,
+                  std::function<void(LibsshEnd)> on_end) {
+  std::thread([route = std::move(route), command = std::move(command),
+               channels = std::move(channels), on_end = std::move(on_end)] {
+    on_end(run_session(route, command, channels));
+  }).detach();
+}
+
+}  // namespace roster::bootstrap

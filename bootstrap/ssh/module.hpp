@@ -1,0 +1,29 @@
+// The interface of lib/roster/ssh.so. It is a module so that a local job never loads libssh.
+#pragma once
+
+namespace roster::bootstrap {
+
+// ssh's words, which the module uses too, so that one check serves both.
+inline constexpr const char* changed_key_warning = "REMOTE HOST IDENTIFICATION HAS CHANGED";
+
+struct LibsshRequest {
+  const char* address;
+  const char* user;  // the local user if empty
+  int port;
+  const char* const* identities;  // ends with a null
+  const char* known_hosts;
+  bool accepts_any_new_key;
+  const char* command;
+  int stream;
+  int diagnostics;
+};
+
+enum class LibsshEnd {
+  closed,     // the command ran, or the host must not be tried again
+  hand_over,  // nothing ran, and the system's ssh may do better
+};
+
+// Blocks for the life of the connection. Any number of threads may call it at once.
+extern "C" [[gnu::visibility("default")]] LibsshEnd roster_run_libssh(const LibsshRequest* request);
+
+}  // namespace roster::bootstrap

@@ -1,0 +1,28 @@
+#include <filesystem>
+
+#include "bootstrap/carrier.hpp"
+#include "bootstrap/greeting.hpp"
+
+namespace roster::bootstrap {
+
+Command system_ssh_command(const Target& target, const Options& options, bool may_ask) {
+  Command command{
+      .program = options.program.empty() ? "ssh" : options.program,
+      .isolation = may_ask ? Command::Isolation::share_terminal : Command::Isolation::own_session};
+  auto& words = command.arguments;
+  words = {command.program};
+  // ssh keeps the first value of an option, so the user's come first.
+  words.insert(words.end(), options.arguments.begin(), options.arguments.end());
+  // A stand-in, such as rsh or a site's wrapper, may not know these.
+  if (std::filesystem::path(command.program).filename() == "ssh") {
+    // A quieter level would hide why a connection failed, and that a host key has changed.
+    words.insert(words.end(), {"-T", "-x", "-oLogLevel=INFO", "-oClearAllForwardings=yes"});
+    if (!may_ask) words.emplace_back("-oBatchMode=yes");
+  }
+  if (!target.user.empty()) words.insert(words.end(), {"-l", target.user});
+  if (target.port != 0) words.insert(words.end(), {"-p", std::to_string(target.port)});
+  words.insert(words.end(), {target.name, proxy_command_line(options)});
+  return command;
+}
+
+}  // namespace roster::bootstrap

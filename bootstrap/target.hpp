@@ -1,0 +1,25 @@
+// A host to start a proxy on, and how.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace roster::bootstrap {
+
+enum class Method { local, ssh, srun };
+
+struct Target {
+  std::string name;
+  std::string user;  // empty and 0 leave them to the SSH configuration
+  int port = 0;
+  Method method = Method::ssh;
+};
+
+// The same for every host of a job.
+struct Options {
+  std::string installed_proxy;  // where mpirun is on the launching host
+  std::string program;          // in place of ssh or srun, if not empty
+  std::vector<std::string> arguments;
+};
+
+}  // namespace roster::bootstrap
