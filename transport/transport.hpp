@@ -36,9 +36,6 @@ struct Key {
   std::array<std::uint32_t, 4> access;
 };
 
-// Known to the job's ranks alone.
-using Secret = std::array<std::uint8_t, 16>;
-
 // Gives what a peer's own instance of the transport returned from address(). May be slow.
 using AddressBook = std::function<std::string(int peer)>;
 

@@ -1,0 +1,14 @@
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+
+add_library(roster_transport STATIC
+  secret.cpp
+  shm/cross_memory.cpp
+  shm/mailslot.cpp
+  shm/segment.cpp
+  shm/shm_transport.cpp
+  tcp/address.cpp
+  tcp/connection.cpp
+  tcp/handshake.cpp
+  tcp/switchboard.cpp
+  tcp/tcp_transport.cpp)
+target_link_libraries(roster_transport PUBLIC roster_base PRIVATE PkgConfig::nettle)

@@ -1,0 +1,20 @@
+// What spinning code needs from the processor.
+#pragma once
+
+#include <cstddef>
+
+namespace roster::transport {
+
+// Two 64-byte lines: neighbouring lines are fetched in pairs, and some Arm lines are this long.
+inline constexpr std::size_t line_pair = 128;
+
+// Between two looks at a line that another core is about to write.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb" ::: "memory");
+#endif
+}
+
+}  // namespace roster::transport
