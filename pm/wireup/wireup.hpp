@@ -1,9 +1,9 @@
 // Wire-up inside the launcher: serves PMI-1, PMI-2 and PMIx to the ranks, across the launch tree.
 //
 // mpirun holds one pmi::Root and each proxy one ProxyWireup. They exchange opaque messages, which
-// the launcher carries reliably and in order, and drops if the receiver has ended. All calls are
-// made on the io_context's one thread. Any of them may call the listener before it returns, and
-// the listener must not destroy the caller.
+// the launcher carries reliably, in order and from its event loop, and drops if the receiver has
+// ended. All calls are made on the io_context's one thread. Any of them may call the listener
+// before it returns, and the listener must not destroy the caller.
 #pragma once
 
 #include <memory>
@@ -35,8 +35,8 @@ struct RankSetup {
   std::vector<std::string> defaults;   // NAME=VALUE; these yield to the user's
 };
 
-// Whether an inherited variable is an outer launcher's wire-up, which must not reach our ranks.
-bool is_outer_variable(std::string_view name);
+// Whether an inherited NAME=VALUE is an outer launcher's wire-up, which must not reach our ranks.
+bool is_outer_variable(std::string_view variable);
 
 // For a program whose several ranks all stayed silent: the warning, if it is linked to MPI.
 std::optional<std::string> explain_silence(const std::string& program_path);

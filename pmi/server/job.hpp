@@ -1,9 +1,11 @@
 // What the PMI server is told about a job, and what it asks of the launcher.
+// The fields() members are for pmi/server/codec.hpp.
 #pragma once
 
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,11 +15,13 @@ struct RankId {
   int group = 0;
   int rank = 0;
   auto operator<=>(const RankId&) const = default;
+  auto fields() { return std::tie(group, rank); }
 };
 
 struct LocalRank {
   int rank = 0;
   std::vector<int> cpus;  // OS ids, ascending; empty if unbound
+  auto fields() { return std::tie(rank, cpus); }
 };
 
 // One MPI_COMM_WORLD, as one vertex of the launch tree sees it.
@@ -33,6 +37,15 @@ struct Group {
   std::string inheritance;                 // from the SpawnRequest; empty for group 0
 
   int size() const { return static_cast<int>(machine_of_rank.size()); }
+  int app_of(int rank) const {
+    int app = 0;
+    while ((rank -= app_sizes.at(app)) >= 0) ++app;
+    return app;
+  }
+  auto fields() {
+    return std::tie(id, name, universe_size, app_sizes, machine_of_rank, machine_names, local_ranks,
+                    inheritance);
+  }
 };
 
 // How far a rank got with PMI, in any of its three protocols.
@@ -45,12 +58,14 @@ struct SpawnCommand {
   int count = 0;
   Pairs info;                            // wdir, path, host, hosts, hostfile, ...
   std::vector<std::string> environment;  // NAME=VALUE, on top of the parent's
+  auto fields() { return std::tie(arguments, count, info, environment); }
 };
 
 struct SpawnRequest {
   RankId parent;
   std::vector<SpawnCommand> commands;
   std::string inheritance;  // opaque; goes into the new Group
+  auto fields() { return std::tie(parent, commands, inheritance); }
 };
 
 }  // namespace roster::pmi

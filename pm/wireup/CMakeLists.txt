@@ -1,0 +1,10 @@
+add_library(roster_wireup STATIC
+  environment.cpp
+  local_port.cpp
+  pmix_service.cpp
+  silence.cpp
+  sockets.cpp
+  wireup.cpp)
+target_include_directories(roster_wireup SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+target_link_libraries(roster_wireup PUBLIC roster_pmi_server PRIVATE roster_pmix_bridge)
+add_dependencies(roster_wireup roster-pmix)

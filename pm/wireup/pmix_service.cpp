@@ -1,0 +1,151 @@
+#include "pm/wireup/pmix_service.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "pm/wireup/environment.hpp"
+
+namespace roster::wireup {
+namespace {
+
+// Ranks are told this name before it exists, so no other user may be able to guess it.
+std::string unguessable_shared_directory() {
+  if (::access("/dev/shm", W_OK) != 0) return "";
+  std::uint64_t secret = 0;
+  check(::getrandom(&secret, sizeof secret, 0), "draw a random name");
+  return fmt::format("{}{:016x}", shared_directory_stem, secret);
+}
+
+// Whether some of the group's ranks must take turns on a CPU.
+bool is_oversubscribed(const Group& group, std::size_t ranks_on_host) {
+  std::set<int> bound_cpus;
+  std::size_t bound_ranks = 0;
+  for (const pmi::LocalRank& local : group.local_ranks) {
+    bound_cpus.insert(local.cpus.begin(), local.cpus.end());
+    if (!local.cpus.empty()) ++bound_ranks;
+  }
+  std::array<cpu_set_t, 8> allowed{};  // room for 8192 CPUs
+  check(::sched_getaffinity(0, sizeof allowed, allowed.data()), "read this process's CPUs");
+  const std::size_t cpus = CPU_COUNT_S(sizeof allowed, allowed.data());
+  return bound_ranks > bound_cpus.size() || ranks_on_host > std::max(cpus, bound_cpus.size());
+}
+
+pid_t spawn_helper(int socket, std::string directory, std::string host) {
+  std::string program =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
+      "lib/roster/roster-pmix";
+  // An outer launcher's variables would make libpmix take itself for that launcher's client.
+  std::vector<char*> environment;
+  for (char** entry = environ; *entry; ++entry) {
+    if (!std::string_view(*entry).starts_with("PMIX_") || !is_outer_variable(*entry))
+      environment.push_back(*entry);
+  }
+  environment.push_back(nullptr);
+  char* const arguments[] = {program.data(), directory.data(), host.data(), nullptr};
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t id = 0;
+  errno = posix_spawn(&id, program.c_str(), &actions, nullptr, arguments, environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (id == 0) fail_with_errno("start " + program);
+  return id;
+}
+
+}  // namespace
+
+PmixService::PmixService(asio::io_context& context, pmi::Branch& branch, ProxyListener& listener)
+    : context_(context), branch_(branch), listener_(listener), alarms_(context) {}
+
+PmixService::~PmixService() {
+  if (!helper_ || !helper_->is_open()) return;
+  // The helper tidies up and ends. It holds its socket to the last, so until then its id is its
+  // own.
+  constexpr int patience_ms = 2000;
+  ::shutdown(helper_->descriptor(), SHUT_WR);
+  pollfd hang_up{helper_->descriptor(), 0, 0};
+  if (TEMP_FAILURE_RETRY(::poll(&hang_up, 1, patience_ms)) == 0) ::kill(helper_id_, SIGKILL);
+  ::waitpid(helper_id_, nullptr, 0);
+}
+
+void PmixService::add_group(int group) {
+  const Group& description = branch_.group(group);
+  if (oversubscribed_.empty()) {
+    host_ = description.machine_names.at(
+        description.machine_of_rank.at(description.local_ranks.at(0).rank));
+    shared_directory_ = unguessable_shared_directory();
+    try {
+      port_.emplace(context_, [this](Descriptor connection) { admit(std::move(connection)); });
+    } catch (const Error&) {
+      port_.reset();  // a host without loopback still runs every program that needs no PMIx
+    }
+  }
+  for (const pmi::LocalRank& local : description.local_ranks) live_.insert({group, local.rank});
+  oversubscribed_[group] = is_oversubscribed(description, live_.size());
+  if (bridge_) bridge_->add_group(group, oversubscribed_[group]);
+}
+
+void PmixService::add_variables(RankId rank, RankSetup& setup) const {
+  if (!port_) return;
+  add_pmix_variables(setup, branch_.group(rank.group), rank.rank,
+                     {port_->address(), host_, shared_directory_, oversubscribed_.at(rank.group)});
+}
+
+void PmixService::rank_exited(RankId rank) {
+  if (helper_) helper_->drain();
+  live_.erase(rank);
+  if (bridge_) bridge_->rank_exited(rank);
+}
+
+void PmixService::admit(Descriptor connection) {
+  try {
+    if (!helper_) start_helper();
+    bridge_->admit(std::move(connection));
+  } catch (const Error& error) {
+    fail_ranks(fmt::format("needs a PMIx server: {}", error.what()));
+  }
+}
+
+void PmixService::start_helper() {
+  if (!shared_directory_.empty()) {
+    listener_.remove_at_end(shared_directory_);
+    check(::mkdir(shared_directory_.c_str(), S_IRWXU), "make " + shared_directory_);
+  }
+  auto [ours, theirs] = make_socket_pair();
+  helper_id_ = spawn_helper(theirs.get(), listener_.private_directory(), host_);
+  helper_.emplace(
+      context_, std::move(ours), [this](std::string_view bytes) { bridge_->from_helper(bytes); },
+      [this] { fail_ranks("lost its PMIx server, roster-pmix"); });
+  bridge_.emplace(
+      branch_,
+      [this](std::string bytes, Descriptor attached) {
+        helper_->write(std::move(bytes), std::move(attached));
+      },
+      [this](int seconds, std::function<void()> action) {
+        alarms_.after(seconds, std::move(action));
+      });
+  for (const auto& [group, oversubscribed] : oversubscribed_)
+    bridge_->add_group(group, oversubscribed);
+}
+
+// Which rank it was that connected, only libpmix could have said.
+void PmixService::fail_ranks(const std::string& cause) {
+  if (!live_.empty()) listener_.rank_failed(*live_.begin(), cause);
+  live_.clear();
+}
+
+}  // namespace roster::wireup

@@ -1,0 +1,132 @@
+#include "pm/wireup/wireup.hpp"
+
+#include <list>
+#include <map>
+
+#include "base/error.hpp"
+#include "pm/wireup/environment.hpp"
+#include "pm/wireup/local_port.hpp"
+#include "pm/wireup/pmix_service.hpp"
+#include "pmi/server/session.hpp"
+
+namespace roster::wireup {
+namespace {
+
+constexpr std::size_t unread_limit = 16 << 20;  // bytes of replies that a rank has not taken
+
+// A PMI-1 or PMI-2 session on its socket.
+class PmiConnection {
+ public:
+  template <typename Identity>
+  PmiConnection(asio::io_context& context, pmi::Branch& branch, Descriptor socket,
+                Identity identity)
+      : listener_(branch.listener()),
+        session_(std::make_shared<pmi::Session>(
+            branch, [this](std::string_view bytes) { send(bytes); }, std::move(identity))),
+        stream_(context, std::move(socket), [this](std::string_view bytes) {
+          if (!session_->receive(bytes) && !rank()) stream_.close();
+        }) {}
+
+  std::optional<RankId> rank() const { return session_->known_rank(); }
+  void drain() { stream_.drain(); }
+
+ private:
+  void send(std::string_view bytes) {
+    stream_.write(std::string(bytes));
+    if (stream_.backlog() <= unread_limit || !stream_.is_open()) return;
+    stream_.close();
+    if (const auto known = rank()) {
+      listener_.rank_failed(*known,
+                            fmt::format("left over {} bytes of PMI replies unread", unread_limit));
+    }
+  }
+
+  pmi::BranchListener& listener_;
+  std::shared_ptr<pmi::Session> session_;
+  Stream stream_;
+};
+
+}  // namespace
+
+class ProxyWireup::State {
+ public:
+  State(asio::io_context& context, ProxyListener& listener, bool use_pmi_port)
+      : branch(listener),
+        context_(context),
+        use_pmi_port_(use_pmi_port),
+        pmix_(context, branch, listener) {}
+
+  void add_group(Group group) {
+    const int id = group.id;
+    branch.add_group(std::move(group));
+    if (branch.group(id).local_ranks.empty()) return;
+    pmix_.add_group(id);
+    if (!use_pmi_port_ || port_) return;
+    port_.emplace(context_, [this](Descriptor socket) {
+      callers_.emplace_back(context_, branch, std::move(socket),
+                            pmi::Session::Identify([this](int pmi_id) { return rank_of(pmi_id); }));
+    });
+  }
+
+  RankSetup prepare_rank(RankId rank) {
+    RankSetup setup;
+    if (port_) {
+      // The rank itself, as under Hydra, unless an earlier group's rank has that number.
+      int pmi_id = rank.rank;
+      if (pmi_ids_.contains(pmi_id)) pmi_id = pmi_ids_.rbegin()->first + 1;
+      pmi_ids_[pmi_id] = rank;
+      setup.variables = {"PMI_PORT=" + port_->address(), fmt::format("PMI_ID={}", pmi_id)};
+    } else {
+      auto [ours, theirs] = make_socket_pair();
+      inherited_.try_emplace(rank, context_, branch, std::move(ours), rank);
+      setup.socket = std::move(theirs);
+      setup.variables = {fmt::format("PMI_FD={}", rank_descriptor)};
+    }
+    add_pmi_variables(setup, branch.group(rank.group), rank.rank);
+    pmix_.add_variables(rank, setup);
+    return setup;
+  }
+
+  Standing rank_exited(RankId rank) {
+    if (auto connection = inherited_.extract(rank)) connection.mapped().drain();
+    for (PmiConnection& caller : callers_) {
+      if (caller.rank().value_or(rank) == rank) caller.drain();
+    }
+    callers_.remove_if([&](const PmiConnection& caller) { return caller.rank() == rank; });
+    pmix_.rank_exited(rank);
+    return branch.rank_exited(rank);
+  }
+
+  pmi::Branch branch;
+
+ private:
+  std::optional<RankId> rank_of(int pmi_id) const {
+    const auto known = pmi_ids_.find(pmi_id);
+    if (known == pmi_ids_.end()) return std::nullopt;
+    return known->second;
+  }
+
+  asio::io_context& context_;
+  bool use_pmi_port_;
+  std::map<RankId, PmiConnection> inherited_;
+  std::optional<LocalPort> port_;
+  std::map<int, RankId> pmi_ids_;
+  std::list<PmiConnection> callers_;
+  PmixService pmix_;
+};
+
+ProxyWireup::ProxyWireup(asio::io_context& context, ProxyListener& listener, bool use_pmi_port)
+    : state_(std::make_unique<State>(context, listener, use_pmi_port)) {}
+
+ProxyWireup::~ProxyWireup() = default;
+
+void ProxyWireup::add_group(Group group) { state_->add_group(std::move(group)); }
+RankSetup ProxyWireup::prepare_rank(RankId rank) { return state_->prepare_rank(rank); }
+Standing ProxyWireup::rank_exited(RankId rank) { return state_->rank_exited(rank); }
+void ProxyWireup::from_parent(std::string_view message) { state_->branch.from_parent(message); }
+
+void ProxyWireup::from_child(int child, std::string_view message) {
+  state_->branch.from_child(child, message);
+}
+
+}  // namespace roster::wireup

@@ -1,0 +1,144 @@
+#include "pmi/pmix/bridge.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "pmi/server/codec.hpp"
+
+namespace roster::pmi {
+namespace {
+
+// The log keys of PMI-1 and PMI-2 start with a digit.
+constexpr std::string_view fence_data_prefix = "pmix ";
+
+}  // namespace
+
+void Bridge::add_group(int group, bool oversubscribed) {
+  const Group& description = branch_.group(group);
+  spaces_[description.name] = {group, description.size(), true};
+  key_stem_ = fmt::format("{}{} {} ", fence_data_prefix, group, description.local_ranks.at(0).rank);
+  tell(Namespace{description, oversubscribed});
+  branch_.serve_rank_data(group, [this](RankId rank, Respond respond) {
+    asked_[++last_ticket_] = std::move(respond);
+    tell(DataRequest{last_ticket_, {branch_.group(rank.group).name, rank.rank}});
+  });
+}
+
+void Bridge::admit(Descriptor connection) {
+  send_(frame_to_helper(Admission{}), std::move(connection));
+}
+
+void Bridge::rank_exited(RankId rank) {
+  tell(Retirement{{branch_.group(rank.group).name, rank.rank}});
+}
+
+void Bridge::from_helper(std::string_view bytes) {
+  reader_.read(bytes, [this](std::string_view frame) {
+    std::visit([this](const auto& message) { serve(message); }, unpack<FromHelper>(frame));
+  });
+}
+
+// Acts once the helper knows the processes' groups; refuses the request if there are no such.
+void Bridge::with_spaces(int ticket, std::vector<Process> processes, std::function<void()> action) {
+  for (const Process& process : processes) {
+    const auto space = spaces_.find(process.space);
+    if (space != spaces_.end()) {
+      if (process.rank >= all_ranks && process.rank < space->second.size) continue;
+      return tell(Done{ticket, {Answer{}}});
+    }
+    return branch_.ask_root(DescribeGroup{process.space}, [=, this](const Answer& answer) {
+      if (!answer.ok) return tell(Done{ticket, {Answer{}}});
+      auto group = unpack<Group>(answer.text);
+      if (spaces_.try_emplace(group.name, Space{group.id, group.size()}).second) {
+        tell(Namespace{std::move(group)});
+      }
+      with_spaces(ticket, processes, action);
+    });
+  }
+  action();
+}
+
+int Bridge::local_ranks_among(const Participants& participants) const {
+  int count = 0;
+  for (const auto& [name, space] : spaces_) {
+    if (!space.is_local) continue;
+    const bool whole = std::ranges::binary_search(participants, RankId{space.group, all_ranks});
+    for (const LocalRank& local : branch_.group(space.group).local_ranks) {
+      if (whole || std::ranges::binary_search(participants, RankId{space.group, local.rank}))
+        ++count;
+    }
+  }
+  return count;
+}
+
+void Bridge::join_fence(const FenceRequest& request) {
+  std::set<RankId> named;
+  for (const auto& [space, rank] : request.processes) named.insert({spaces_.at(space).group, rank});
+  Arrival arrival;
+  std::ranges::copy_if(named, std::back_inserter(arrival.participants), [&](RankId rank) {
+    return rank.rank == all_ranks || !named.contains({rank.group, all_ranks});
+  });
+  arrival.ranks = local_ranks_among(arrival.participants);
+  if (!request.data.empty()) {
+    arrival.entries.emplace_back(key_stem_ + std::to_string(request.ticket), request.data);
+  }
+  branch_.fence(std::move(arrival), [this, ticket = request.ticket](LogRange added) {
+    branch_.read_log(added, [this, ticket, added](const Pairs& entries) {
+      Answer answer{true};
+      for (const auto& [key, data] : entries) {
+        if (key.starts_with(fence_data_prefix)) answer.text += data;
+      }
+      tell(Done{ticket, {std::move(answer)}, added.end});
+    });
+  });
+}
+
+void Bridge::serve(const Progress& progress) {
+  branch_.set_standing(progress.rank, progress.standing);
+}
+
+void Bridge::serve(const AbortRequest& request) {
+  branch_.listener().rank_aborted(request.rank, request.exit_code, request.message);
+}
+
+void Bridge::serve(const FenceRequest& request) {
+  with_spaces(request.ticket, request.processes, [this, request] { join_fence(request); });
+}
+
+void Bridge::serve(const RootRequest& request) {
+  struct Gathering {
+    Done done;
+    std::size_t missing;
+  };
+  const std::size_t count = request.questions.size();
+  if (count == 0) return tell(Done{request.ticket});
+  const auto gathering =
+      std::make_shared<Gathering>(Gathering{{request.ticket, std::vector<Answer>(count)}, count});
+  for (std::size_t index = 0; index < count; ++index) {
+    branch_.ask_root(request.questions[index], [this, gathering, index](Answer answer) {
+      gathering->done.answers[index] = std::move(answer);
+      if (--gathering->missing == 0) tell(std::move(gathering->done));
+    });
+  }
+  // The helper heeds only the first Done of a ticket.
+  if (request.timeout_seconds > 0) {
+    after_(request.timeout_seconds, [this, ticket = request.ticket] { tell(Done{ticket}); });
+  }
+}
+
+void Bridge::serve(const DataRequest& request) {
+  with_spaces(request.ticket, {request.process}, [this, request] {
+    // A group's own data reached the helper with its description.
+    if (request.process.rank == all_ranks) return tell(Done{request.ticket, {Answer{true}}});
+    branch_.ask_root(RankData{{spaces_.at(request.process.space).group, request.process.rank}},
+                     [this, ticket = request.ticket](Answer answer) {
+                       tell(Done{ticket, {std::move(answer)}});
+                     });
+  });
+}
+
+void Bridge::serve(const Done& done) {
+  if (auto asked = asked_.extract(done.ticket)) asked.mapped()(done.answers.at(0));
+}
+
+}  // namespace roster::pmi

@@ -1,0 +1,17 @@
+// Keeps libpmix off the network.
+//
+// libpmix would listen on a loopback port and believe whatever user id a client states. This
+// program therefore defines listen() and accept() itself: the library's socket never listens, and
+// the only connections that it accepts are those that the proxy has checked and passed on.
+#pragma once
+
+#include "base/descriptor.hpp"
+
+namespace roster::pmi {
+
+// To be called after PMIx_server_init. Throws if libpmix did not go through the gate.
+void check_gate();
+
+void pass_gate(Descriptor connection);
+
+}  // namespace roster::pmi

@@ -1,0 +1,105 @@
+// What a proxy and its PMIx helper say to each other.
+//
+// libpmix runs in a process of its own, roster-pmix, which the proxy starts when a rank first
+// connects. So other jobs never load it, and its threads and faults stay out of the proxy.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "pmi/server/messages.hpp"
+
+namespace roster::pmi {
+
+inline constexpr std::string_view pmix_server_space = "roster-server";
+
+// A rank as PMIx names it; `rank` may be all_ranks.
+struct Process {
+  std::string space;
+  int rank = 0;
+  auto fields() { return std::tie(space, rank); }
+};
+
+// Either way.
+
+struct Done {
+  int ticket = 0;
+  std::vector<Answer> answers;  // none if the time ran out
+  std::size_t serial = 0;  // of a fence with data: the same on each host, and unique in the job
+  auto fields() { return std::tie(ticket, answers, serial); }
+};
+
+struct DataRequest {
+  int ticket = 0;
+  Process process;
+  auto fields() { return std::tie(ticket, process); }
+};
+
+// To the helper.
+
+struct Namespace {
+  Group group;
+  bool oversubscribed = false;
+  auto fields() { return std::tie(group, oversubscribed); }
+};
+
+// Comes with a descriptor: a connection that the proxy has found to be this user's.
+struct Admission {
+  auto fields() { return std::tie(); }
+};
+
+struct Retirement {
+  Process process;
+  auto fields() { return std::tie(process); }
+};
+
+// From the helper.
+
+struct Progress {
+  RankId rank;
+  Standing standing = Standing::silent;
+  auto fields() { return std::tie(rank, standing); }
+};
+
+struct AbortRequest {
+  RankId rank;
+  int exit_code = 0;
+  std::string message;
+  auto fields() { return std::tie(rank, exit_code, message); }
+};
+
+// For all of this host's ranks among `processes`. The answer holds every host's data, end to end.
+struct FenceRequest {
+  int ticket = 0;
+  std::vector<Process> processes;
+  std::string data;
+  auto fields() { return std::tie(ticket, processes, data); }
+};
+
+struct RootRequest {
+  int ticket = 0;
+  std::vector<Question> questions;
+  int timeout_seconds = 0;  // 0 for none
+  auto fields() { return std::tie(ticket, questions, timeout_seconds); }
+};
+
+using ToHelper = std::variant<Namespace, Admission, Retirement, DataRequest, Done>;
+using FromHelper =
+    std::variant<Progress, AbortRequest, FenceRequest, RootRequest, DataRequest, Done>;
+
+std::string frame_to_helper(ToHelper message);
+std::string frame_from_helper(FromHelper message);
+
+// Cuts a byte stream into its frames.
+class FrameReader {
+ public:
+  void read(std::string_view bytes, const std::function<void(std::string_view)>& on_frame);
+
+ private:
+  std::string input_;
+};
+
+}  // namespace roster::pmi
