@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 
 #include "pmi/pmix/gate.hpp"
 #include "pmi/pmix/upcalls.hpp"
