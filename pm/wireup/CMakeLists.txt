@@ -3,8 +3,7 @@ add_library(roster_wireup STATIC
   local_port.cpp
   pmix_service.cpp
   silence.cpp
-  sockets.cpp
+  stream.cpp
   wireup.cpp)
-target_include_directories(roster_wireup SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-target_link_libraries(roster_wireup PUBLIC roster_pmi_server PRIVATE roster_pmix_bridge)
+target_link_libraries(roster_wireup PUBLIC roster_async roster_pmi_server PRIVATE roster_pmix_bridge)
 add_dependencies(roster_wireup roster-pmix)

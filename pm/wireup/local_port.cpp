@@ -57,7 +57,7 @@ bool is_ours(int connection, const sockaddr_in& peer) {
 
 }  // namespace
 
-LocalPort::LocalPort(asio::io_context& context, std::function<void(Descriptor)> on_connection)
+LocalPort::LocalPort(Loop& loop, std::function<void(Descriptor)> on_connection)
     : on_connection_(std::move(on_connection)) {
   constexpr std::string_view action = "listen on a loopback port";
   Descriptor socket(
@@ -67,12 +67,12 @@ LocalPort::LocalPort(asio::io_context& context, std::function<void(Descriptor)> 
         action);
   check(::listen(socket.get(), SOMAXCONN), action);
   address_ = fmt::format("127.0.0.1:{}", ntohs(address_of(socket.get()).sin_port));
-  watch_.emplace(context, std::move(socket));
+  watch_ = Watch(loop, std::move(socket));
   keep_accepting();
 }
 
 void LocalPort::keep_accepting() {
-  watch_->when_readable([this] {
+  watch_.when_readable([this] {
     accept_waiting();
     keep_accepting();
   });
@@ -84,7 +84,7 @@ void LocalPort::accept_waiting() {
     sockaddr_in peer{};
     socklen_t size = sizeof peer;
     Descriptor connection(
-        ::accept4(watch_->descriptor(), reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC));
+        ::accept4(watch_.get(), reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC));
     if (!connection && (errno == EMFILE || errno == ENFILE))
       fail_with_errno("accept a rank's connection");
     if (!connection) return;

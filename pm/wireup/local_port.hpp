@@ -3,17 +3,16 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 
-#include "pm/wireup/sockets.hpp"
+#include "base/async/loop.hpp"
 
 namespace roster::wireup {
 
 class LocalPort {
  public:
   // Throws if the host has no loopback interface.
-  LocalPort(asio::io_context& context, std::function<void(Descriptor)> on_connection);
+  LocalPort(Loop& loop, std::function<void(Descriptor)> on_connection);
 
   const std::string& address() const { return address_; }  // "127.0.0.1:PORT"
 
@@ -23,7 +22,7 @@ class LocalPort {
 
   std::function<void(Descriptor)> on_connection_;
   std::string address_;
-  std::optional<Watch> watch_;
+  Watch watch_;
 };
 
 }  // namespace roster::wireup

@@ -1,9 +1,7 @@
 #include "pm/wireup/pmix_service.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <spawn.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,8 +9,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
+#include <system_error>
 
+#include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "pm/wireup/environment.hpp"
 
@@ -41,10 +40,7 @@ bool is_oversubscribed(const Group& group, std::size_t ranks_on_host) {
   return bound_ranks > bound_cpus.size() || ranks_on_host > std::max(cpus, bound_cpus.size());
 }
 
-pid_t spawn_helper(int socket, std::string directory, std::string host) {
-  std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-      "lib/roster/roster-pmix";
+pid_t spawn_helper(int socket, const std::string& directory, const std::string& host) {
   // An outer launcher's variables would make libpmix take itself for that launcher's client.
   std::vector<char*> environment;
   for (char** entry = environ; *entry; ++entry) {
@@ -52,24 +48,22 @@ pid_t spawn_helper(int socket, std::string directory, std::string host) {
       environment.push_back(*entry);
   }
   environment.push_back(nullptr);
-  char* const arguments[] = {program.data(), directory.data(), host.data(), nullptr};
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  pid_t id = 0;
-  errno = posix_spawn(&id, program.c_str(), &actions, nullptr, arguments, environment.data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (id == 0) fail_with_errno("start " + program);
-  return id;
+  const std::string program = module_folder() / "roster-pmix";
+  try {
+    return spawn({.program = program,
+                  .arguments = {program, directory, host},
+                  .environment = environment.data(),
+                  .descriptors = {{socket, STDIN_FILENO}, {STDERR_FILENO, STDOUT_FILENO}},
+                  .dies_with_us = false});
+  } catch (const std::system_error& error) {
+    fail("cannot start {}: {}", program, error.code().message());
+  }
 }
 
 }  // namespace
 
-PmixService::PmixService(asio::io_context& context, pmi::Branch& branch, ProxyListener& listener)
-    : context_(context), branch_(branch), listener_(listener), alarms_(context) {}
+PmixService::PmixService(Loop& loop, pmi::Branch& branch, ProxyListener& listener)
+    : loop_(loop), branch_(branch), listener_(listener) {}
 
 PmixService::~PmixService() {
   if (!helper_ || !helper_->is_open()) return;
@@ -89,7 +83,7 @@ void PmixService::add_group(int group) {
         description.machine_of_rank.at(description.local_ranks.at(0).rank));
     shared_directory_ = unguessable_shared_directory();
     try {
-      port_.emplace(context_, [this](Descriptor connection) { admit(std::move(connection)); });
+      port_.emplace(loop_, [this](Descriptor connection) { admit(std::move(connection)); });
     } catch (const Error&) {
       port_.reset();  // a host without loopback still runs every program that needs no PMIx
     }
@@ -128,18 +122,21 @@ void PmixService::start_helper() {
   auto [ours, theirs] = make_socket_pair();
   helper_id_ = spawn_helper(theirs.get(), listener_.private_directory(), host_);
   helper_.emplace(
-      context_, std::move(ours), [this](std::string_view bytes) { bridge_->from_helper(bytes); },
+      loop_, std::move(ours), [this](std::string_view bytes) { bridge_->from_helper(bytes); },
       [this] { fail_ranks("lost its PMIx server, roster-pmix"); });
   bridge_.emplace(
       branch_,
       [this](std::string bytes, Descriptor attached) {
         helper_->write(std::move(bytes), std::move(attached));
       },
-      [this](int seconds, std::function<void()> action) {
-        alarms_.after(seconds, std::move(action));
-      });
+      [this](int seconds, std::function<void()> action) { after(seconds, std::move(action)); });
   for (const auto& [group, oversubscribed] : oversubscribed_)
     bridge_->add_group(group, oversubscribed);
+}
+
+void PmixService::after(int seconds, Callback action) {
+  timers_.remove_if([](const Timer& timer) { return !timer.pending(); });
+  timers_.emplace_back(loop_).start(seconds, std::move(action));
 }
 
 // Which rank it was that connected, only libpmix could have said.

@@ -3,12 +3,14 @@
 
 #include <sys/types.h>
 
+#include <list>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 
 #include "pm/wireup/local_port.hpp"
+#include "pm/wireup/stream.hpp"
 #include "pm/wireup/wireup.hpp"
 #include "pmi/pmix/bridge.hpp"
 
@@ -16,7 +18,7 @@ namespace roster::wireup {
 
 class PmixService {
  public:
-  PmixService(asio::io_context& context, pmi::Branch& branch, ProxyListener& listener);
+  PmixService(Loop& loop, pmi::Branch& branch, ProxyListener& listener);
   ~PmixService();
 
   // For a group that the branch has, with ranks on this host.
@@ -28,9 +30,10 @@ class PmixService {
  private:
   void admit(Descriptor connection);
   void start_helper();
+  void after(int seconds, Callback action);
   void fail_ranks(const std::string& cause);
 
-  asio::io_context& context_;
+  Loop& loop_;
   pmi::Branch& branch_;
   ProxyListener& listener_;
   std::optional<LocalPort> port_;
@@ -38,7 +41,7 @@ class PmixService {
   std::string shared_directory_;        // empty if the host has no /dev/shm
   std::map<int, bool> oversubscribed_;  // by group
   std::set<RankId> live_;
-  Alarms alarms_;
+  std::list<Timer> timers_;
   std::optional<Stream> helper_;
   pid_t helper_id_ = 0;
   std::optional<pmi::Bridge> bridge_;

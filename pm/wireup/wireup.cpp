@@ -18,12 +18,11 @@ constexpr std::size_t unread_limit = 16 << 20;  // bytes of replies that a rank 
 class PmiConnection {
  public:
   template <typename Identity>
-  PmiConnection(asio::io_context& context, pmi::Branch& branch, Descriptor socket,
-                Identity identity)
+  PmiConnection(Loop& loop, pmi::Branch& branch, Descriptor socket, Identity identity)
       : listener_(branch.listener()),
         session_(std::make_shared<pmi::Session>(
             branch, [this](std::string_view bytes) { send(bytes); }, std::move(identity))),
-        stream_(context, std::move(socket), [this](std::string_view bytes) {
+        stream_(loop, std::move(socket), [this](std::string_view bytes) {
           if (!session_->receive(bytes) && !rank()) stream_.close();
         }) {}
 
@@ -50,11 +49,8 @@ class PmiConnection {
 
 class ProxyWireup::State {
  public:
-  State(asio::io_context& context, ProxyListener& listener, bool use_pmi_port)
-      : branch(listener),
-        context_(context),
-        use_pmi_port_(use_pmi_port),
-        pmix_(context, branch, listener) {}
+  State(Loop& loop, ProxyListener& listener, bool use_pmi_port)
+      : branch(listener), loop_(loop), use_pmi_port_(use_pmi_port), pmix_(loop, branch, listener) {}
 
   void add_group(Group group) {
     const int id = group.id;
@@ -62,8 +58,8 @@ class ProxyWireup::State {
     if (branch.group(id).local_ranks.empty()) return;
     pmix_.add_group(id);
     if (!use_pmi_port_ || port_) return;
-    port_.emplace(context_, [this](Descriptor socket) {
-      callers_.emplace_back(context_, branch, std::move(socket),
+    port_.emplace(loop_, [this](Descriptor socket) {
+      callers_.emplace_back(loop_, branch, std::move(socket),
                             pmi::Session::Identify([this](int pmi_id) { return rank_of(pmi_id); }));
     });
   }
@@ -78,7 +74,7 @@ class ProxyWireup::State {
       setup.variables = {"PMI_PORT=" + port_->address(), fmt::format("PMI_ID={}", pmi_id)};
     } else {
       auto [ours, theirs] = make_socket_pair();
-      inherited_.try_emplace(rank, context_, branch, std::move(ours), rank);
+      inherited_.try_emplace(rank, loop_, branch, std::move(ours), rank);
       setup.socket = std::move(theirs);
       setup.variables = {fmt::format("PMI_FD={}", rank_descriptor)};
     }
@@ -106,7 +102,7 @@ class ProxyWireup::State {
     return known->second;
   }
 
-  asio::io_context& context_;
+  Loop& loop_;
   bool use_pmi_port_;
   std::map<RankId, PmiConnection> inherited_;
   std::optional<LocalPort> port_;
@@ -115,8 +111,8 @@ class ProxyWireup::State {
   PmixService pmix_;
 };
 
-ProxyWireup::ProxyWireup(asio::io_context& context, ProxyListener& listener, bool use_pmi_port)
-    : state_(std::make_unique<State>(context, listener, use_pmi_port)) {}
+ProxyWireup::ProxyWireup(Loop& loop, ProxyListener& listener, bool use_pmi_port)
+    : state_(std::make_unique<State>(loop, listener, use_pmi_port)) {}
 
 ProxyWireup::~ProxyWireup() = default;
 

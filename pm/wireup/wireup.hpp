@@ -2,7 +2,7 @@
 //
 // mpirun holds one pmi::Root and each proxy one ProxyWireup. They exchange opaque messages, which
 // the launcher carries reliably, in order and from its event loop, and drops if the receiver has
-// ended. All calls are made on the io_context's one thread. Any of them may call the listener
+// ended. All calls are made on the loop's thread. Any of them may call the listener
 // before it returns, and the listener must not destroy the caller.
 #pragma once
 
@@ -12,13 +12,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "base/async/loop.hpp"
 #include "pmi/server/job.hpp"
 #include "pmi/server/listeners.hpp"
-
-namespace asio {
-class io_context;
-}
 
 namespace roster::wireup {
 
@@ -51,7 +47,7 @@ class ProxyListener : public pmi::BranchListener {
 
 class ProxyWireup {
  public:
-  ProxyWireup(asio::io_context& context, ProxyListener& listener, bool use_pmi_port);
+  ProxyWireup(Loop& loop, ProxyListener& listener, bool use_pmi_port);
   // Ends the PMIx helper, a child process that exists only once a rank has spoken PMIx. The proxy
   // may reap it like any stranger, but must not wait for it, nor signal it while ranks live.
   ~ProxyWireup();

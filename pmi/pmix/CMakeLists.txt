@@ -3,7 +3,7 @@ add_library(roster_pmix_bridge STATIC bridge.cpp protocol.cpp)
 target_link_libraries(roster_pmix_bridge PUBLIC roster_pmi_server)
 
 add_executable(roster-pmix gate.cpp link.cpp main.cpp namespaces.cpp upcalls.cpp)
-target_link_libraries(roster-pmix PRIVATE roster_pmix_bridge PkgConfig::pmix PkgConfig::hwloc)
+target_link_libraries(roster-pmix PRIVATE roster_async roster_pmix_bridge PkgConfig::pmix PkgConfig::hwloc)
 set_target_properties(roster-pmix PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/roster)
 install(TARGETS roster-pmix DESTINATION lib/roster)

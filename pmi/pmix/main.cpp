@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/async/process.hpp"
 #include "pmi/pmix/gate.hpp"
 #include "pmi/pmix/upcalls.hpp"
 
@@ -89,6 +90,7 @@ int main(int argc, char** argv) {
   ::setenv("PMIX_MCA_psec", "native", 1);
   ::setenv("HWLOC_PLUGINS_PATH", "", 1);
   try {
+    roster::raise_descriptor_limit();  // a connection for each rank
     roster::pmi::Helper(argv[1], argv[2]).run();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "roster-pmix: %s\n", error.what());

@@ -1,14 +1,11 @@
-#include "pm/wireup/sockets.hpp"
+#include "pm/wireup/stream.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
-#include <asio/io_context.hpp>
-#include <asio/posix/stream_descriptor.hpp>
-#include <asio/steady_timer.hpp>
+#include <cerrno>
 #include <cstring>
-#include <list>
 
 namespace roster::wireup {
 namespace {
@@ -32,44 +29,14 @@ ssize_t send_with(int socket, std::string_view bytes, const Descriptor& attached
 
 }  // namespace
 
-struct Watch::Watched : std::enable_shared_from_this<Watched> {
-  asio::posix::stream_descriptor descriptor;
-
-  Watched(asio::io_context& context, int number) : descriptor(context, number) {}
-
-  void wait(asio::posix::descriptor_base::wait_type event, std::function<void()> action) {
-    descriptor.async_wait(event,
-                          [alive = weak_from_this(), action = std::move(action)](asio::error_code) {
-                            if (!alive.expired()) action();
-                          });
-  }
-};
-
-Watch::Watch(asio::io_context& context, Descriptor descriptor)
-    : watched_(std::make_shared<Watched>(context, descriptor.release())) {}
-
-Watch::~Watch() = default;
-
-int Watch::descriptor() const { return watched_->descriptor.native_handle(); }
-
-void Watch::when_readable(std::function<void()> action) {
-  watched_->wait(asio::posix::descriptor_base::wait_read, std::move(action));
-}
-
-void Watch::when_writable(std::function<void()> action) {
-  watched_->wait(asio::posix::descriptor_base::wait_write, std::move(action));
-}
-
-Stream::Stream(asio::io_context& context, Descriptor socket,
-               std::function<void(std::string_view)> on_bytes, std::function<void()> on_end)
-    : watch_(std::make_unique<Watch>(context, std::move(socket))),
-      on_bytes_(std::move(on_bytes)),
-      on_end_(std::move(on_end)) {
+Stream::Stream(Loop& loop, Descriptor socket, std::function<void(std::string_view)> on_bytes,
+               std::function<void()> on_end)
+    : watch_(loop, std::move(socket)), on_bytes_(std::move(on_bytes)), on_end_(std::move(on_end)) {
   keep_reading();
 }
 
 void Stream::keep_reading() {
-  watch_->when_readable([this] {
+  watch_.when_readable([this] {
     read_once();
     if (is_open()) keep_reading();
   });
@@ -111,31 +78,13 @@ void Stream::flush() {
     Piece& piece = pieces_.front();
     const std::string_view rest = std::string_view(piece.bytes).substr(piece.sent);
     const ssize_t count = send_with(descriptor(), rest, piece.attached);
-    if (count < 0 && errno == EAGAIN) return watch_->when_writable([this] { flush(); });
+    if (count < 0 && errno == EAGAIN) return watch_.when_writable([this] { flush(); });
     const std::size_t gone = count < 0 ? rest.size() : count;
     backlog_ -= gone;
     piece.sent += gone;
     piece.attached.reset();
     if (gone == rest.size()) pieces_.pop_front();
   }
-}
-
-struct Alarms::Timers : std::list<asio::steady_timer> {};
-
-Alarms::Alarms(asio::io_context& context)
-    : context_(context), timers_(std::make_shared<Timers>()) {}
-
-Alarms::~Alarms() = default;
-
-void Alarms::after(int seconds, std::function<void()> action) {
-  const auto timer = timers_->emplace(timers_->end(), context_, std::chrono::seconds(seconds));
-  timer->async_wait(
-      [alive = std::weak_ptr(timers_), timer, action = std::move(action)](asio::error_code) {
-        const auto timers = alive.lock();
-        if (!timers) return;
-        timers->erase(timer);
-        action();
-      });
 }
 
 }  // namespace roster::wireup
