@@ -5,6 +5,7 @@ add_library(roster_base STATIC
   text.cpp
   settings/collective_table.cpp
   settings/launch_table.cpp
+  settings/listing.cpp
   settings/message_table.cpp
   settings/placement_table.cpp
   settings/settings.cpp)

@@ -58,6 +58,25 @@ std::string as_ranges(std::span<const int> ascending) {
   return text;
 }
 
+std::string joined(std::span<const int> numbers, std::string_view separator) {
+  std::string text;
+  for (const int number : numbers) {
+    text.append(text.empty() ? "" : separator).append(std::to_string(number));
+  }
+  return text;
+}
+
+std::optional<std::string_view> find_variable(const char* const* environment,
+                                              std::string_view name) {
+  for (; *environment != nullptr; ++environment) {
+    const std::string_view entry = *environment;
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
+      return entry.substr(name.size() + 1);
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string_view> closest_word(std::string_view word,
                                              std::span<const std::string_view> candidates) {
   const std::string lower = lower_case(word);

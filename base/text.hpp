@@ -28,6 +28,13 @@ std::optional<Number> to_number(std::string_view text) {
 // Ascending numbers as "0-2,5".
 std::string as_ranges(std::span<const int> ascending);
 
+// Numbers as "3,1,2", or with another separator.
+std::string joined(std::span<const int> numbers, std::string_view separator = ",");
+
+// The value of a variable among NAME=VALUE entries.
+std::optional<std::string_view> find_variable(const char* const* environment,
+                                              std::string_view name);
+
 // The candidate that `word` is a likely misspelling of, whatever its letter case.
 std::optional<std::string_view> closest_word(std::string_view word,
                                              std::span<const std::string_view> candidates);

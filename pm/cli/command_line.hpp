@@ -54,7 +54,4 @@ struct CommandLine {
 CommandLine parse_command_line(std::span<const char* const> arguments,
                                const char* const* environment);
 
-// Every setting with its value, default and origin: the text of --settings and --settings=json.
-std::string settings_listing(const Settings& settings, bool json);
-
 }  // namespace roster

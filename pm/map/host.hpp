@@ -11,7 +11,7 @@ struct Host {
   std::string name;  // as typed, less user and brackets; never starts with a dash
   std::string user;  // empty for the SSH configuration's
   int port = 0;      // 0 for the SSH configuration's
-  int slots = 0;     // of all its entries together
+  int slots = 0;     // of all its entries together; 0 if no list names it
   std::vector<int> coords;
 
   bool operator==(const Host&) const = default;
@@ -21,5 +21,8 @@ const std::string& this_host_name();
 
 // Whether the name means this machine, as far as is known without a lookup.
 bool is_this_host(std::string_view name);
+
+// The same for names that are known to mean one machine.
+std::string machine_name(std::string_view name);
 
 }  // namespace roster

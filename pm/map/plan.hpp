@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "pm/map/host.hpp"
@@ -21,8 +22,8 @@ struct HostFacts {
   std::shared_ptr<const Topology> topology;
   // Hosts with the same identity are one machine. If empty, the names alone decide.
   std::string identity;
-  // The topology is a guess, so numbered CPUs are taken on trust. For previews alone.
-  bool assumed = false;
+  // In a preview, what the topology is a guess from. Numbered CPUs are then taken on trust.
+  std::string assumed;
   // For spawned ranks: binding goes on after this many earlier ranks on the machine.
   int ranks_before = 0;
 };
@@ -31,7 +32,7 @@ struct Machine {
   int host = 0;            // the host of its first rank
   std::vector<int> ranks;  // ascending, so indexed by local rank
   std::shared_ptr<const Topology> topology;
-  bool assumed = false;
+  std::string assumed;
 };
 
 struct PlacedRank {
@@ -43,9 +44,17 @@ struct PlacedRank {
 };
 
 struct PlannedBinding : Binding {
-  std::string rule;        // what chose it, for the preview
-  std::string omp_places;  // under -threads, a place for each core
-  int threads = 0;         // under -threads
+  std::string rule;       // what chose it, for the preview
+  int threads = 0;        // under -threads
+  int cores_wanted = 1;   // how many of its cores the rank would keep busy
+  bool numbered = false;  // the user chose the CPUs, not a rule
+  bool checked = true;    // against the machine's own topology; if not, the next three are empty
+  std::vector<int> sockets, cores, numa_nodes;
+  std::string omp_places;
+
+  // What the rest follows from, on one topology.
+  using Key = std::tuple<std::vector<int>, std::string, MemoryPolicy, std::vector<int>, int>;
+  Key key() const { return {cpus, rule, memory, memory_nodes, threads}; }
 };
 
 struct Plan {
@@ -67,6 +76,12 @@ struct Plan {
 
 // `facts` runs parallel to request.hosts. Throws if a machine cannot give what is asked of it.
 Plan make_plan(const Request& request, std::span<const HostFacts> facts);
+
+// Groups the machines that have the same topology and bind their ranks alike.
+std::vector<std::vector<int>> alike_machines(const Plan& plan);
+
+// A rank's place in a row-major grid.
+std::vector<int> grid_coords(std::span<const int> grid, int rank);
 
 struct RankVariable {
   std::string name;

@@ -24,14 +24,17 @@ struct AppOptions {
 struct PlacementOptions {
   std::vector<AppOptions> apps;  // at least one
   std::string plan_file;         // --plan
+  bool any_apps = false;         // no program is named, so a saved plan may hold any number
   int ranks_before = 0;          // for spawned ranks: go on round the slots after this many
 };
 
 struct BindingRules;
-struct Plan;
+struct SlotFill;
 
 struct Request {
-  std::vector<Host> hosts;  // those that get ranks, each once, in order of their first rank
+  // Those that get ranks, each once, in order of their first rank. With `refill`, also those that
+  // might: the plan can leave them empty.
+  std::vector<Host> hosts;
   TopologyDetail detail = TopologyDetail::none;
   std::string scheduler;  // "slurm", "pbs", ... inside an allocation that is in use, else empty
 
@@ -42,7 +45,8 @@ struct Request {
   int slots = 0;                       // of all hosts listed, with ranks or without
   std::vector<std::string> warnings;   // the plan repeats them
   std::shared_ptr<const BindingRules> rules;
-  std::shared_ptr<const Plan> saved_plan;
+  // Under -threads, cores limit the slots, so make_plan fills them again.
+  std::shared_ptr<const SlotFill> refill;
 };
 
 Request read_request(const Settings& settings, const PlacementOptions& options,

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@
 namespace roster {
 
 // How much of a machine a job has to discover; each step costs launch time.
-enum class TopologyDetail : std::uint8_t { none, cpus, devices };
+enum class TopologyDetail : std::uint8_t { none, cpus, caches, devices };
 
 // A core, cache, socket or the like: a run of Topology::cpus, never an empty one.
 struct Part {
@@ -26,9 +27,9 @@ struct Part {
 };
 
 struct Device {
-  enum class Kind : std::uint8_t { other, network, gpu };
+  enum class Kind : std::uint8_t { other, network, fabric, gpu };
   Kind kind = Kind::other;
-  std::string name;  // "ib0", "mlx5_0", "cuda1"; empty for a PCI device without a driver
+  std::string name;  // "ib0", "mlx5_0", "cuda1"; empty for a PCI device itself
   std::string pci;   // "0000:3b:00.0", or empty
   Part near;         // the nearest CPUs; empty if the job may use none of them
 
@@ -46,6 +47,11 @@ struct Topology {
   const std::vector<Part>& parts(Level level) const { return levels[static_cast<int>(level)]; }
   // The part that holds cpus[position], or null.
   const Part* part_at(Level level, int position) const;
+  // The parts that start inside `outer`.
+  std::span<const Part> parts_in(Level level, const Part& outer) const;
+  std::span<const int> cpus_of(const Part& part) const {
+    return std::span(cpus).subspan(part.first, part.count);
+  }
 
   // Alike machines give equal bytes, so these serve as a key for sharing one object.
   std::string to_bytes() const;

@@ -1,0 +1,2 @@
+add_library(roster_allocation STATIC allocation.cpp)
+target_link_libraries(roster_allocation PUBLIC roster_base)

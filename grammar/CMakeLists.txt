@@ -1,0 +1,10 @@
+add_library(roster_grammar STATIC
+  binding.cpp
+  host_name.cpp
+  hosts.cpp
+  rank_file.cpp
+  rank_map.cpp
+  source.cpp
+  span.cpp
+  words.cpp)
+target_link_libraries(roster_grammar PUBLIC roster_base PRIVATE taocpp::pegtl)

@@ -1,0 +1,8 @@
+add_library(roster_cli STATIC
+  command_line.cpp
+  help.cpp
+  options.cpp
+  settings_json.cpp
+  variables.cpp
+  word_reader.cpp)
+target_link_libraries(roster_cli PUBLIC roster_explain)

@@ -1,0 +1,401 @@
+#include "pm/cli/command_line.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/settings/listing.hpp"
+#include "base/text.hpp"
+#include "grammar/words.hpp"
+#include "pm/cli/texts.hpp"
+#include "pm/cli/word_reader.hpp"
+
+namespace roster {
+namespace {
+
+using Segments = std::vector<GivenSegment>;
+
+constexpr std::string_view hosts_setting = "ROSTER_HOSTS";
+constexpr std::string_view host_file_setting = "ROSTER_HOSTFILE";
+
+bool is_for(const GivenOption& given, std::string_view setting) {
+  return given.setting != nullptr && given.setting->name == setting;
+}
+
+bool names_hosts(const GivenOption& given) {
+  return is_for(given, hosts_setting) || is_for(given, host_file_setting);
+}
+
+bool is_placement(const GivenOption& given) {
+  return std::ranges::any_of(placement_settings(),
+                             [&](auto& row) { return &row == given.setting; });
+}
+
+bool belongs_to_segment(const GivenOption& given) {
+  const OptionKind kind = given.option.kind;
+  return kind >= OptionKind::ranks && kind <= OptionKind::forward && !given.option.whole_job;
+}
+
+bool is_readable(const std::string& path) { return ::access(path.c_str(), R_OK) == 0; }
+
+[[noreturn]] void refuse_conflict(const GivenOption& first, const GivenOption& second,
+                                  std::string_view why) {
+  const auto shown = [](const GivenOption& given) {
+    return given.values.empty() ? given.typed
+                                : given.typed + " " + grammar::printable(given.values[0]);
+  };
+  fail("{} and {} conflict: {}", shown(first), shown(second), why);
+}
+
+// The segment's one option of a sort, or null.
+template <typename Test>
+const GivenOption* only_option(const GivenSegment& segment, Test test) {
+  const GivenOption* found = nullptr;
+  for (const GivenOption& given : segment.options) {
+    if (!test(given)) continue;
+    if (found != nullptr && (found->setting != given.setting || found->values != given.values)) {
+      refuse_conflict(*found, given, "give one of them");
+    }
+    found = &given;
+  }
+  return found;
+}
+
+// The place of the optional value among `choices`, of which the first is the default.
+std::size_t chosen(const GivenOption& given, std::string_view choices) {
+  if (given.values.empty()) return 0;
+  const auto words = split(choices, ", ");
+  const auto word = std::ranges::find(words, lower_case(given.values[0]));
+  if (word == words.end()) {
+    fail("{} cannot be '{}': expected one of {}", given.typed, grammar::printable(given.values[0]),
+         choices);
+  }
+  return word - words.begin();
+}
+
+class CommandLineParser {
+ public:
+  CommandLineParser(bool poe, const char* const* environment) : environment_(environment) {
+    line_.poe = poe;
+  }
+
+  CommandLine parse(std::span<const std::string> words) {
+    Segments typed = read_words(words, line_.poe);
+    if (answer_question(typed)) return std::move(line_);
+    line_.settings = Settings::from_environment(environment_);
+    line_.warnings = misspelt_variables(environment_);
+    if (line_.poe && !line_.settings.is_set("ROSTER_STDIN")) {
+      line_.settings.set("ROSTER_STDIN", "all", "poe");
+    }
+
+    read_config_file(typed);
+    apply_job_options(defaults_);
+    apply_job_options(filed_);
+    apply_job_options(typed);
+    choose_hosts(typed);
+    build_segments(typed);
+    check_action(typed);
+    if (listing_) {
+      line_.action = Action::print;
+      line_.text =
+          *listing_ == 0 ? settings_listing(line_.settings) : settings_json(line_.settings);
+    }
+    return std::move(line_);
+  }
+
+ private:
+  // --help and --version need no sound environment or config file.
+  bool answer_question(const Segments& typed) {
+    for (const GivenOption& given : typed.front().options) {
+      if (given.option.kind == OptionKind::version) {
+        line_.action = Action::version;
+      } else if (given.option.kind == OptionKind::help) {
+        line_.action = Action::print;
+        line_.text = chosen(given, "common, all") == 0 ? short_help(line_.poe) : full_help();
+      }
+    }
+    if (line_.action == Action::launch) return false;
+    line_.segments.resize(1);
+    line_.placement.apps.resize(1);
+    return true;
+  }
+
+  std::string config_file_path(const Segments& typed) const {
+    const auto names_it = [](const GivenOption& it) { return is_for(it, "ROSTER_CONFIG_FILE"); };
+    for (const GivenSegment& segment : typed) {
+      if (const GivenOption* given = only_option(segment, names_it)) return given->values[0];
+    }
+    if (line_.settings.is_set("ROSTER_CONFIG_FILE"))
+      return line_.settings.text("ROSTER_CONFIG_FILE");
+    const auto home = find_variable(environment_, "HOME");
+    if (home && is_readable(fmt::format("{}/.mpiexec.hydra.conf", *home))) {
+      return fmt::format("{}/.mpiexec.hydra.conf", *home);
+    }
+    return is_readable("/etc/mpiexec.hydra.conf") ? "/etc/mpiexec.hydra.conf" : "";
+  }
+
+  void read_config_file(const Segments& typed) {
+    const std::string path = config_file_path(typed);
+    if (path.empty()) return;
+    const auto source = grammar::Source::file(path);
+    for (const grammar::WordLine& line : grammar::parse_word_lines(source)) {
+      try {
+        for (GivenSegment& segment : read_words(line.words, false)) {
+          for (const GivenOption& given : segment.options) {
+            if (is_for(given, "ROSTER_CONFIG_FILE")) fail("a config file cannot name another");
+          }
+          if (!segment.command.empty()) {
+            filed_.push_back(std::move(segment));
+          } else {
+            std::ranges::move(segment.options, std::back_inserter(defaults_.front().options));
+          }
+        }
+      } catch (const Error& error) {
+        fail("{}: {}", source.place_of(line.text), error.what());
+      }
+    }
+    if (!filed_.empty() && (typed.size() > 1 || !typed.front().command.empty())) {
+      fail("the config file {} names the programs, so the command line cannot name one too", path);
+    }
+  }
+
+  void apply_job_options(const Segments& segments) {
+    std::map<const Setting*, const GivenOption*> earlier;
+    for (const GivenSegment& segment : segments) {
+      for (const GivenOption& given : segment.options) {
+        const bool pair = given.values.size() == 2;
+        if (!pair && !given.values.empty() && given.values[0].empty() &&
+            (given.setting == nullptr || is_placement(given))) {
+          fail("{} needs a value, and this one is empty", given.typed);
+        }
+        if (belongs_to_segment(given) || names_hosts(given)) continue;
+        if (is_placement(given)) {
+          const GivenOption* first = earlier.try_emplace(given.setting, &given).first->second;
+          if (first->values != given.values)
+            refuse_conflict(*first, given, "it holds for the whole job");
+        }
+        apply_job_option(given);
+      }
+    }
+  }
+
+  void apply_job_option(const GivenOption& given) {
+    const std::string value = given.values.empty() ? "yes" : given.values[0];
+    switch (given.option.kind) {
+      case OptionKind::setting: line_.settings.set(given.setting->name, value, given.typed); break;
+      case OptionKind::directory: job_directory_ = value; break;
+      case OptionKind::explain:
+        line_.action = Action::explain;
+        line_.explain.format =
+            ExplainFormat(chosen(given, "table, full, json, svg, rankfile, hosts"));
+        break;
+      case OptionKind::topology: line_.explain.topologies.push_back(value); break;
+      case OptionKind::probe: line_.explain.probe = true; break;
+      case OptionKind::plan: line_.placement.plan_file = value; break;
+      case OptionKind::report: line_.report_file = value; break;
+      case OptionKind::settings: listing_ = chosen(given, "table, json"); break;
+      case OptionKind::check: check_ = true; break;
+      case OptionKind::ignored:
+        line_.warnings.push_back(fmt::format("{} {} has no effect: {}", given.typed,
+                                             grammar::printable(value), given.option.help));
+        break;
+      default: apply_environment_option(given, line_.environment);
+    }
+  }
+
+  void apply_environment_option(const GivenOption& given, EnvironmentOptions& options) {
+    using enum EnvironmentOptions::Inherit;
+    switch (given.option.kind) {
+      case OptionKind::env_all: options.inherit = all; break;
+      case OptionKind::env_none: options.inherit = none; break;
+      case OptionKind::env_list:
+        options.inherit = listed;
+        for (const auto name : split(given.values[0], ", ")) options.listed.emplace_back(name);
+        break;
+      case OptionKind::env:
+      case OptionKind::forward: add_variable(given, options); break;
+      default: break;
+    }
+  }
+
+  void add_variable(const GivenOption& given, EnvironmentOptions& options) {
+    const std::string& first = given.values[0];
+    const std::string name = first.substr(0, first.find('='));
+    if (name.empty()) fail("{} needs the name of a variable", given.typed);
+    if (given.values.size() == 2) {
+      options.values.emplace_back(name, given.values[1]);
+    } else if (name != first) {
+      options.values.emplace_back(name, first.substr(name.size() + 1));
+    } else if (const auto value = find_variable(environment_, name)) {
+      options.values.emplace_back(name, *value);
+    } else {
+      line_.warnings.push_back(
+          fmt::format("{} {}: it is not set", given.typed, grammar::printable(name)));
+    }
+  }
+
+  // Hosts named once are the job's, as in Hydra; named more often, the first segment's are.
+  static const GivenOption* job_hosts(const Segments& segments) {
+    std::vector<const GivenOption*> named;
+    for (const GivenSegment& segment : segments) {
+      if (const GivenOption* given = only_option(segment, names_hosts)) named.push_back(given);
+    }
+    if (named.empty()) return nullptr;
+    return named.size() == 1 ? named[0] : only_option(segments.front(), names_hosts);
+  }
+
+  void choose_hosts(const Segments& typed) {
+    Settings& settings = line_.settings;
+    for (const Segments* layer : {&typed, &std::as_const(filed_), &std::as_const(defaults_)}) {
+      if (job_hosts_ == nullptr) job_hosts_ = job_hosts(*layer);
+    }
+    if (job_hosts_ != nullptr) {
+      for (const std::string_view name : {hosts_setting, host_file_setting}) {
+        if (settings.is_set(name)) settings.set(name, "", job_hosts_->typed);
+      }
+      settings.set(job_hosts_->setting->name, job_hosts_->values[0], job_hosts_->typed);
+    } else if (line_.poe && !settings.is_set(host_file_setting) &&
+               !settings.yes("ROSTER_ALLOCATION") && is_readable("host.list")) {
+      settings.set(host_file_setting, "host.list", "poe");
+    }
+  }
+
+  void apply_segment_options(const GivenSegment& given_segment, Segment& segment, AppOptions& app) {
+    const auto counts = [](const GivenOption& it) { return it.option.kind == OptionKind::ranks; };
+    if (const GivenOption* given = only_option(given_segment, counts)) {
+      app.ranks = to_number<int>(trim(given->values[0]));
+      if (!app.ranks || *app.ranks < 1 || *app.ranks > limit::ranks) {
+        fail("{} cannot be '{}': expected a rank count from 1 to the limit of {}", given->typed,
+             grammar::printable(given->values[0]), limit::ranks);
+      }
+      count_option_ = given;
+    }
+    for (const GivenOption& given : given_segment.options) {
+      if (!belongs_to_segment(given)) continue;
+      if (given.option.kind == OptionKind::directory) segment.directory = given.values[0];
+      if (given.option.kind == OptionKind::path) segment.path = given.values[0];
+      apply_environment_option(given, segment.environment);
+    }
+  }
+
+  void build_segments(const Segments& typed) {
+    const bool from_file = !filed_.empty();
+    const Segments& givens = from_file ? filed_ : typed;
+    const auto has_hosts = [](const GivenSegment& it) { return only_option(it, names_hosts); };
+    const bool own_hosts = std::ranges::count_if(givens, has_hosts) > 1;
+    for (const GivenSegment& given : givens) {
+      Segment segment{.command = given.command, .directory = job_directory_};
+      AppOptions app;
+      apply_segment_options(defaults_.front(), segment, app);
+      apply_segment_options(given, segment, app);
+      if (from_file) {
+        const std::optional<int> filed_ranks = app.ranks;
+        apply_segment_options(typed.front(), segment, app);
+        if (givens.size() > 1 && filed_ranks) app.ranks = filed_ranks;
+      }
+      const GivenOption* hosts = has_hosts(given);
+      if (own_hosts && hosts != nullptr &&
+          (job_hosts_ == nullptr || hosts->values != job_hosts_->values)) {
+        (is_for(*hosts, hosts_setting) ? app.hosts : app.host_file) = hosts->values[0];
+      }
+      line_.segments.push_back(std::move(segment));
+      line_.placement.apps.push_back(std::move(app));
+    }
+    if (givens.size() > 1) return;
+    if (count_option_ != nullptr) {
+      line_.settings.set("ROSTER_PROCS", count_option_->values[0], count_option_->typed);
+    }
+    read_command_file();
+  }
+
+  // POE's: the one command of an SPMD job, or a command for each rank of an MPMD job.
+  void read_command_file() {
+    const Settings& settings = line_.settings;
+    const std::string path = settings.text("ROSTER_COMMAND_FILE");
+    if (!line_.segments.front().command.empty() || path.empty() || listing_) return;
+    const auto source = grammar::Source::file(path);
+    std::vector<grammar::WordLine> commands = grammar::parse_word_lines(source);
+    std::erase_if(commands, [](const auto& line) { return line.words[0].starts_with('!'); });
+    if (commands.empty()) fail("the command file {} is empty: it names no program", path);
+    if (settings.text("ROSTER_PROGRAM_MODEL") == "spmd") {
+      if (commands.size() > 1) {
+        source.fail_at(commands[1].text,
+                       "an SPMD job has one command; for one a rank, set MP_PGMMODEL=mpmd");
+      }
+      line_.segments.front().command = commands.front().words;
+      return;
+    }
+    const std::size_t ranks = settings.text("ROSTER_PROCS") == "slots"
+                                  ? commands.size()
+                                  : settings.number("ROSTER_PROCS");
+    if (ranks > commands.size()) {
+      fail("the command file {} has commands for {} of the {} ranks", path, commands.size(), ranks);
+    }
+    line_.segments.resize(ranks, Segment(line_.segments.front()));
+    line_.placement.apps.assign(ranks, {.ranks = 1});
+    for (std::size_t rank = 0; rank < ranks; ++rank)
+      line_.segments[rank].command = commands[rank].words;
+  }
+
+  void check_action(const Segments& typed) {
+    const ExplainOptions& explain = line_.explain;
+    if (check_) {
+      if (line_.action == Action::explain) fail("--check and --explain conflict: give one of them");
+      line_.action = Action::check;
+    }
+    if (line_.action != Action::explain && (explain.probe || !explain.topologies.empty())) {
+      fail("{} works only with --explain", explain.probe ? "--probe" : "--topology");
+    }
+    if (explain.probe && !explain.topologies.empty()) {
+      fail("--probe and --topology conflict: give one of them");
+    }
+    if (!line_.placement.plan_file.empty()) refuse_placement_beside_plan(typed);
+
+    const auto& segments = line_.segments;
+    const auto bare = std::ranges::find_if(segments, [](auto& it) { return it.command.empty(); });
+    line_.placement.any_apps = segments.size() == 1 && bare != segments.end();
+    if (line_.action != Action::launch || listing_ || bare == segments.end()) return;
+    if (segments.size() == 1) fail("no program to run; --help shows how to name one");
+    fail("segment {} of {} names no program", bare - segments.begin() + 1, segments.size());
+  }
+
+  static void refuse_placement_beside_plan(const Segments& typed) {
+    constexpr std::string_view overruled[] = {
+        hosts_setting,        host_file_setting,        "ROSTER_PPN",
+        "ROSTER_RANKMAP",     "ROSTER_RANKFILE",        "ROSTER_BIND_TO",
+        "ROSTER_MAP_BY",      "ROSTER_MEMBIND",         "ROSTER_THREADS",
+        "ROSTER_ORDER_NODES", "ROSTER_SKIP_LAUNCH_NODE"};
+    for (const GivenSegment& segment : typed) {
+      for (const GivenOption& given : segment.options) {
+        if (given.setting != nullptr && std::ranges::count(overruled, given.setting->name) > 0) {
+          fail("--plan and {} conflict: the plan has placed every rank already", given.typed);
+        }
+      }
+    }
+  }
+
+  const char* const* environment_;
+  CommandLine line_;
+  Segments defaults_{1};  // the config file's lines without a program
+  Segments filed_;        // and those with one
+  const GivenOption* job_hosts_ = nullptr;
+  const GivenOption* count_option_ = nullptr;
+  std::string job_directory_;
+  std::optional<std::size_t> listing_;
+  bool check_ = false;
+};
+
+}  // namespace
+
+CommandLine parse_command_line(std::span<const char* const> arguments,
+                               const char* const* environment) {
+  const std::string_view path = arguments.empty() ? "" : arguments.front();
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::vector<std::string> words(arguments.begin() + (arguments.empty() ? 0 : 1),
+                                       arguments.end());
+  return CommandLineParser(name.substr(0, name.find('.')) == "poe", environment).parse(words);
+}
+
+}  // namespace roster

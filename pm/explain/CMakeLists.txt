@@ -1,0 +1,9 @@
+add_library(roster_explain STATIC
+  explain.cpp
+  exports.cpp
+  json.cpp
+  picture.cpp
+  preview_facts.cpp
+  svg.cpp
+  table.cpp)
+target_link_libraries(roster_explain PUBLIC roster_map PRIVATE roster_hardware)

@@ -1,0 +1,212 @@
+// The preview for people: a line for each rank, a picture of each kind of host, and the findings.
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pm/explain/formats.hpp"
+#include "pm/explain/picture.hpp"
+#include "pm/map/phrases.hpp"
+
+namespace roster {
+namespace {
+
+constexpr int most_ranks_listed = 64;
+constexpr std::size_t most_kinds_drawn = 8;
+constexpr std::size_t most_kinds_drawn_when_folded = 3;
+constexpr std::size_t most_kinds_named = 12;
+
+// ANSI attributes.
+constexpr std::string_view bold = "1", faint = "2", red = "1;31", yellow = "1;33";
+constexpr std::string_view rank_colours[] = {"32", "36", "35", "34", "33"};
+
+class TableWriter {
+ public:
+  TableWriter(const Plan& plan, bool every_rank, const Terminal& terminal, PreviewOutput& out)
+      : plan_(plan),
+        terminal_(terminal),
+        out_(out),
+        kinds_(alike_machines(plan)),
+        every_rank_(every_rank),
+        folded_(!every_rank && plan.size() > most_ranks_listed),
+        kinds_drawn_(std::min(kinds_.size(), every_rank ? kinds_.size()
+                                             : folded_  ? most_kinds_drawn_when_folded
+                                                        : most_kinds_drawn)) {}
+
+  void write() {
+    for (const std::string& line : headline(plan_)) out_ << styled(bold, line) << "\n";
+    out_ << "\n";
+    write_ranks();
+    for (std::size_t kind = 0; kind < kinds_drawn_; ++kind) write_kind(kinds_[kind]);
+    write_other_kinds();
+    const std::vector<std::string> guesses = assumptions(plan_);
+    if (plan_.warnings.size() + plan_.notes.size() + guesses.size() > 0) out_ << "\n";
+    for (const auto& line : plan_.warnings) out_ << styled(red, "warning: ") << line << "\n";
+    for (const auto& line : plan_.notes) out_ << styled(yellow, "note: ") << line << "\n";
+    for (const auto& line : guesses) out_ << styled(yellow, "note: ") << line << "\n";
+  }
+
+ private:
+  enum Column { rank_number, host, local, app, cpus, socket, core, numa, memory, rule, columns };
+  using Row = std::array<std::string_view, columns>;
+  using Texts = std::array<std::string, columns>;
+
+  std::string styled(std::string_view style, std::string_view text) const {
+    return terminal_.colour ? fmt::format("\033[{}m{}\033[0m", style, text) : std::string(text);
+  }
+
+  // A few ranks from each host that is drawn stand for the rest.
+  std::vector<int> listed_ranks() const {
+    if (!folded_) {
+      std::vector<int> all(plan_.size());
+      std::iota(all.begin(), all.end(), 0);
+      return all;
+    }
+    std::set<int> sample = {plan_.size() - 1};
+    for (std::size_t kind = 0; kind < kinds_drawn_; ++kind) {
+      const std::vector<int>& ranks = plan_.machines[kinds_[kind].front()].ranks;
+      sample.insert(ranks.begin(), ranks.begin() + std::min<std::ptrdiff_t>(std::ssize(ranks), 3));
+    }
+    return {sample.begin(), sample.end()};
+  }
+
+  Texts binding_texts(const PlannedBinding& binding) const {
+    const auto ids = [&](const std::vector<int>& list) {
+      return list.empty() ? "-" : every_rank_ ? as_ranges(list) : short_ranges(list);
+    };
+    Texts texts;
+    texts[cpus] = binding.cpus.empty() ? "unbound" : as_ranges(binding.cpus);
+    texts[socket] = binding.checked ? ids(binding.sockets) : "unchecked";
+    texts[core] = ids(binding.cores);
+    texts[numa] = ids(binding.numa_nodes);
+    texts[memory] = memory_text(binding);
+    texts[rule] = binding.rule.empty() ? "" : ", " + binding.rule;
+    return texts;
+  }
+
+  void write_ranks() {
+    std::vector<Texts> bindings;
+    bindings.reserve(plan_.bindings.size());
+    for (const PlannedBinding& binding : plan_.bindings) bindings.push_back(binding_texts(binding));
+    Texts own;
+    const auto row_of = [&](int rank) {
+      const PlacedRank& placed = plan_.ranks[rank];
+      Row row;
+      std::ranges::copy(bindings[placed.binding], row.begin());
+      row[rank_number] = own[rank_number] = std::to_string(rank);
+      row[host] = plan_.hosts[placed.host].name;
+      row[local] = own[local] = std::to_string(placed.local_rank);
+      if (plan_.app_rules.size() > 1) row[app] = own[app] = std::to_string(placed.app);
+      row[rule] = own[rule].assign(plan_.app_rules[placed.app]).append(row[rule]);
+      return row;
+    };
+
+    const std::vector<int> ranks = listed_ranks();
+    std::array<std::size_t, columns> widths{};
+    for (const int rank : ranks) {
+      const Row row = row_of(rank);
+      for (int i = 0; i < columns; ++i) widths[i] = std::max(widths[i], row[i].size());
+    }
+    const Row heading = {"RANK",   "HOST", "LOCAL", "APP",    "CPUS",
+                         "SOCKET", "CORE", "NUMA",  "MEMORY", "RULE"};
+    for (int i = 0; i < columns; ++i) {
+      if (widths[i] > 0) widths[i] = std::max(widths[i], heading[i].size());
+    }
+    std::string line;
+    const auto laid_out = [&](const Row& row) -> const std::string& {
+      line.clear();
+      for (int i = 0; i < rule; ++i) {
+        if (widths[i] > 0) line.append(row[i]).append(widths[i] + 2 - row[i].size(), ' ');
+      }
+      return line.append(row[rule]);
+    };
+    out_ << styled(bold, laid_out(heading)) << "\n";
+    int next = 0;
+    for (const int rank : ranks) {
+      out_ << (rank > next ? "...\n" : "") << laid_out(row_of(rank)) << "\n";
+      next = rank + 1;
+    }
+    if (folded_) out_ << styled(faint, "(--explain=full lists every rank)") << "\n";
+  }
+
+  void write_kind(const std::vector<int>& machines) {
+    const Machine& first = plan_.machines[machines.front()];
+    const Picture picture = draw_machine(plan_, first);
+    out_ << "\n" << styled(bold, alike_title(plan_, machines));
+    out_ << (picture.hardware.empty() ? "" : "; ") << picture.hardware << "\n";
+    if (machines.size() > 1) write_members(machines, !picture.rows.empty());
+    std::size_t title_width = 0;
+    for (const PictureRow& row : picture.rows)
+      title_width = std::max(title_width, row.title.size());
+    for (const PictureRow& row : picture.rows) write_cells(row, title_width, picture.unit);
+    if (!picture.unbound_ranks.empty() && (machines.size() == 1 || !picture.rows.empty())) {
+      out_ << "  unbound: " << ranks_phrase(picture.unbound_ranks) << "\n";
+    }
+  }
+
+  void write_members(const std::vector<int>& machines, bool drawn) {
+    constexpr std::size_t most_members = 4;
+    for (std::size_t i = 0; i < machines.size(); ++i) {
+      if (i == most_members - 2 && machines.size() > most_members) {
+        out_ << "  ...\n";
+        i = machines.size() - 1;
+      }
+      const Machine& machine = plan_.machines[machines[i]];
+      out_ << "  " << plan_.hosts[machine.host].name << ": " << ranks_phrase(machine.ranks)
+           << (i == 0 && drawn ? " (drawn)\n" : "\n");
+    }
+  }
+
+  // Two lines, the cores' numbers over their ranks, as often as the terminal's width demands.
+  void write_cells(const PictureRow& row, std::size_t title_width, std::string_view unit) {
+    std::string_view title = row.title;
+    for (auto cell = row.cells.begin(); cell != row.cells.end(); title = "") {
+      std::string ids = fmt::format("  {:{}}  {:4} ", title, title_width, unit);
+      std::string ranks = fmt::format("  {:{}}  rank ", "", title_width);
+      for (const auto first = cell; cell != row.cells.end(); ++cell) {
+        const std::string id = as_ranges(cell->ids);
+        const std::size_t width = std::max({id.size(), cell->ranks.size(), std::size_t{2}});
+        if (cell != first &&
+            std::ssize(ids) + width + 2 > static_cast<std::size_t>(terminal_.columns))
+          break;
+        const std::string_view style =
+            cell->first_rank < 0 ? faint
+            : cell->shared       ? red
+                                 : rank_colours[cell->first_rank % std::size(rank_colours)];
+        ids += fmt::format(" {:>{}} ", id, width);
+        ranks += styled(style, fmt::format("[{:>{}}]", cell->ranks, width));
+      }
+      ids.pop_back();
+      out_ << ids << "\n" << ranks << "\n";
+    }
+  }
+
+  void write_other_kinds() {
+    if (kinds_drawn_ == kinds_.size()) return;
+    out_ << "\n";
+    const std::size_t named = std::min(kinds_.size(), most_kinds_named);
+    for (std::size_t kind = kinds_drawn_; kind < named; ++kind) {
+      out_ << alike_title(plan_, kinds_[kind]) << "\n";
+    }
+    const std::string rest =
+        named < kinds_.size() ? fmt::format("and {} more; ", kinds_.size() - named) : "";
+    out_ << styled(faint, fmt::format("({}--explain=full draws every kind of host)", rest)) << "\n";
+  }
+
+  const Plan& plan_;
+  const Terminal& terminal_;
+  PreviewOutput& out_;
+  std::vector<std::vector<int>> kinds_;
+  bool every_rank_;
+  bool folded_;
+  std::size_t kinds_drawn_;
+};
+
+}  // namespace
+
+void write_table(const Plan& plan, bool every_rank, const Terminal& terminal, PreviewOutput& out) {
+  TableWriter(plan, every_rank, terminal, out).write();
+}
+
+}  // namespace roster

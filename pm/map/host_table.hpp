@@ -1,0 +1,62 @@
+// Every host that a job's lists name, each once, and the lists themselves.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "bootstrap/allocation/allocation.hpp"
+#include "grammar/binding.hpp"
+#include "grammar/hosts.hpp"
+#include "pm/map/host.hpp"
+
+namespace roster {
+
+struct ListedHost : Host {
+  bool limited = false;  // by max-slots=
+  int most_ranks = 0;    // if so
+  int binding = -1;      // its own, in HostTable::bindings
+};
+
+struct SlotEntry {
+  int host = 0;
+  int slots = 0;
+};
+
+struct HostList {
+  std::vector<SlotEntry> written;
+  std::vector<SlotEntry> merged;  // adjacent entries of one host as one
+  bool given = true;              // if not, it is just this host
+
+  std::vector<int> distinct_hosts() const;
+};
+
+// Slot counts stop growing well past any job's size, so that they cannot overflow.
+int add_slots(int slots, int more);
+int total_slots(const std::vector<SlotEntry>& entries);
+
+class HostTable {
+ public:
+  std::vector<ListedHost> hosts;
+  std::vector<grammar::BindTo> bindings;
+  std::vector<std::string> warnings;
+
+  int find_or_add(std::string_view name, std::string_view user = {}, int port = 0);
+
+  HostList read_list(std::string_view origin, std::string text);
+  HostList read_file(const std::string& path);
+  HostList read_allocation(const Allocation& allocation);
+  HostList this_host_alone();
+
+ private:
+  void add_entry(const grammar::Source& source, const grammar::HostEntry& entry, HostList& list);
+  int binding_index(const grammar::Source& source, std::string_view text);
+
+  std::unordered_map<std::string, int> host_indices_;
+  std::map<std::string, int, std::less<>> binding_indices_;
+};
+
+}  // namespace roster

@@ -1,0 +1,44 @@
+#include "pm/map/phrases.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "grammar/host_name.hpp"
+
+namespace roster {
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string short_ranges(std::span<const int> ascending, std::size_t width) {
+  std::string text = as_ranges(ascending);
+  if (text.size() <= width) return text;
+  const std::string end = "..." + text.substr(text.rfind(',') + 1);
+  const std::size_t cut = text.rfind(',', width > end.size() ? width - end.size() - 1 : 0);
+  const std::size_t kept = cut == std::string::npos ? text.find(',') : cut;
+  return kept >= text.rfind(',') ? text : text.substr(0, kept + 1) + "...," + end.substr(3);
+}
+
+std::string ranks_phrase(std::span<const int> ascending) {
+  return (ascending.size() == 1 ? "rank " : "ranks ") + short_ranges(ascending);
+}
+
+std::string hosts_phrase(const Plan& plan, std::span<const int> hosts) {
+  constexpr std::size_t width = 60;
+  std::vector<std::string_view> names;
+  names.reserve(hosts.size());
+  for (const int host : hosts) names.emplace_back(plan.hosts[host].name);
+  std::string folded = grammar::fold_host_names(names);
+  if (folded.size() <= width || names.size() <= 2) return folded;
+  return fmt::format("{} and {} more", grammar::fold_host_names(std::span(names).first(2)),
+                     names.size() - 2);
+}
+
+std::string machines_phrase(const Plan& plan, std::span<const int> machines) {
+  std::vector<int> hosts;
+  hosts.reserve(machines.size());
+  for (const int machine : machines) hosts.push_back(plan.machines[machine].host);
+  return hosts_phrase(plan, hosts);
+}
+
+}  // namespace roster

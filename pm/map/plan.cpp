@@ -1,0 +1,106 @@
+#include "pm/map/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "pm/map/binder.hpp"
+#include "pm/map/findings.hpp"
+#include "pm/map/slot_fill.hpp"
+
+namespace roster {
+namespace {
+
+// Fills the slots again, with no more ranks on a host in one round than its cores have room for.
+Assignment fill_within_cores(const Request& request, std::span<const HostFacts> facts) {
+  std::vector<int> room(facts.size(), std::numeric_limits<int>::max());
+  for (std::size_t host = 0; host < facts.size(); ++host) {
+    const grammar::BindTo& bind = request.rules->by_host[request.rules->rule_of_host[host]].bind;
+    if (!facts[host].topology || !facts[host].assumed.empty()) continue;
+    const bool by_thread = bind.objects.level == Level::hwthread;
+    const auto& cores = facts[host].topology->parts(by_thread ? Level::hwthread : Level::core);
+    room[host] = std::max(1, static_cast<int>(cores.size()) / request.rules->threads);
+  }
+  return request.refill->within(room).fill();
+}
+
+std::string machine_key(const Host& host, const HostFacts& facts) {
+  if (!facts.identity.empty()) return "=" + facts.identity;
+  return fmt::format("{} {}", machine_name(host.name), host.port);
+}
+
+// Returns the earlier ranks on each machine.
+std::vector<int> place_ranks(Plan& plan, const std::vector<int>& host_of_rank,
+                             const std::vector<int>& app_sizes, std::span<const HostFacts> facts) {
+  std::vector<int> ranks_before;
+  std::vector<int> machine_of_host(plan.hosts.size(), -1);
+  std::unordered_map<std::string, int> machine_of_key;
+  plan.ranks.reserve(host_of_rank.size());
+  for (int app = 0; app < std::ssize(app_sizes); ++app) {
+    for (int count = 0; count < app_sizes[app]; ++count) {
+      const int rank = plan.size();
+      const int host = host_of_rank[rank];
+      int& machine = machine_of_host[host];
+      if (machine < 0) {
+        const auto [known, added] = machine_of_key.try_emplace(
+            machine_key(plan.hosts[host], facts[host]), std::ssize(plan.machines));
+        machine = known->second;
+        if (added) {
+          plan.machines.push_back({host, {}, facts[host].topology, facts[host].assumed});
+          ranks_before.push_back(facts[host].ranks_before);
+        }
+      }
+      std::vector<int>& ranks = plan.machines[machine].ranks;
+      plan.ranks.push_back({host, machine, static_cast<int>(ranks.size()), app});
+      ranks.push_back(rank);
+    }
+  }
+  return ranks_before;
+}
+
+}  // namespace
+
+Plan make_plan(const Request& request, std::span<const HostFacts> facts) {
+  if (facts.size() != request.hosts.size()) fail("not every host has been heard from");
+  Plan plan{.hosts = request.hosts,
+            .app_rules = request.app_rules,
+            .grid = request.grid,
+            .slots = request.slots,
+            .warnings = request.warnings};
+  const Assignment refilled = request.refill ? fill_within_cores(request, facts) : Assignment();
+  const std::vector<int> ranks_before =
+      request.refill ? place_ranks(plan, refilled.host_of_rank, refilled.app_sizes, facts)
+                     : place_ranks(plan, request.host_of_rank, request.app_sizes, facts);
+  bind_ranks(plan, *request.rules, ranks_before);
+  add_findings(plan);
+  return plan;
+}
+
+std::vector<std::vector<int>> alike_machines(const Plan& plan) {
+  std::vector<std::vector<int>> groups;
+  std::map<std::tuple<const Topology*, std::string_view, std::vector<int>>, std::size_t> group_of;
+  for (int index = 0; index < std::ssize(plan.machines); ++index) {
+    const Machine& machine = plan.machines[index];
+    std::vector<int> bindings;
+    bindings.reserve(machine.ranks.size());
+    for (const int rank : machine.ranks) bindings.push_back(plan.ranks[rank].binding);
+    const auto [group, added] = group_of.try_emplace(
+        {machine.topology.get(), machine.assumed, std::move(bindings)}, groups.size());
+    if (added) groups.emplace_back();
+    groups[group->second].push_back(index);
+  }
+  return groups;
+}
+
+std::vector<int> grid_coords(std::span<const int> grid, int rank) {
+  std::vector<int> coords(grid.size());
+  for (std::size_t axis = grid.size(); axis-- > 0; rank /= grid[axis]) {
+    coords[axis] = rank % grid[axis];
+  }
+  return coords;
+}
+
+}  // namespace roster

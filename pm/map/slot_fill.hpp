@@ -1,0 +1,34 @@
+// The default placement: ranks fill each entry's slots in turn, then start over.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pm/map/host_table.hpp"
+
+namespace roster {
+
+struct Assignment {
+  std::vector<int> host_of_rank;
+  std::vector<int> app_sizes;
+};
+
+struct SlotFill {
+  struct App {
+    int list = 0;              // apps that share a list go on from one another
+    std::optional<int> ranks;  // by default the list's slots
+  };
+  std::vector<std::vector<SlotEntry>> lists;
+  std::vector<App> apps;
+  std::vector<int> most_ranks;  // by host
+  int ranks_before = 0;
+
+  // Throws if they come to more than the limit.
+  std::vector<int> app_sizes() const;
+  Assignment fill() const;
+
+  // The same, with no host given more slots than `room` says of it.
+  SlotFill within(const std::vector<int>& room) const;
+};
+
+}  // namespace roster
