@@ -16,6 +16,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
+// The NAME of an environment's NAME=VALUE.
+inline std::string_view variable_name(std::string_view entry) {
+  return entry.substr(0, entry.find('='));
+}
+
 // The whole text as a decimal number, or nothing.
 template <typename Number = std::int64_t>
 std::optional<Number> to_number(std::string_view text) {

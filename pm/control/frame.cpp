@@ -1,0 +1,41 @@
+#include "pm/control/frame.hpp"
+
+#include <endian.h>
+
+#include <bit>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace roster::control {
+
+using HeaderWords = std::array<std::uint32_t, 4>;
+
+std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_size) {
+  if (payload_size > largest_payload) {
+    fail("a control message of {} bytes is past the limit of {}", payload_size, largest_payload);
+  }
+  return std::bit_cast<std::array<char, header_size>>(
+      HeaderWords{htole32(static_cast<std::uint32_t>(frame.kind)), htole32(frame.proxy),
+                  htole32(frame.subject), htole32(payload_size)});
+}
+
+std::optional<Frame> take_frame(std::string_view& bytes) {
+  if (bytes.size() < header_size) return std::nullopt;
+  HeaderWords words;
+  std::memcpy(words.data(), bytes.data(), header_size);
+  const auto kind = static_cast<Kind>(le32toh(words[0]));
+  const std::size_t size = le32toh(words[3]);
+  const std::size_t whole = header_size + size + frame_end.size();
+  if (kind > Kind::gone || size > largest_payload ||
+      (bytes.size() >= whole && !bytes.substr(0, whole).ends_with(frame_end))) {
+    fail("something else wrote into the control stream");
+  }
+  if (bytes.size() < whole) return std::nullopt;
+  const Frame frame{kind, static_cast<int>(le32toh(words[1])), static_cast<int>(le32toh(words[2])),
+                    bytes.substr(header_size, size)};
+  bytes.remove_prefix(whole);
+  return frame;
+}
+
+}  // namespace roster::control

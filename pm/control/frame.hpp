@@ -1,0 +1,64 @@
+// The unit of the protocol between mpirun and its proxies: a header, a payload and a newline.
+// The newline shows at once if the stream is damaged, and makes srun pass the frame on.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace roster::control {
+
+// Payloads are the structs of messages.hpp, unless a comment says otherwise.
+enum class Kind : std::uint32_t {
+  // Between neighbours.
+  heartbeat,  // empty
+  wireup,     // the PMI server's own bytes
+  // Downwards.
+  setup,
+  assign,
+  prepare,
+  start,         // empty; `subject` is the group
+  signal,        // empty; `subject` is the signal
+  end,           // empty; `subject` is the signal that asks the ranks to end
+  input,         // standard input; empty at its end
+  stdout_taken,  // empty; `subject` more bytes may be sent
+  stderr_taken,
+  ask_waits,  // empty
+  finish,     // empty; no rank is left
+  // Upwards.
+  hello,
+  prepared,
+  stdout_bytes,  // of the process `subject`; empty at their end
+  stderr_bytes,
+  input_taken,
+  exited,
+  failed,
+  suspended,  // empty
+  waits,
+  warning,  // text
+  stopping,  // empty; the proxy itself was sent the signal `subject`
+  done,      // empty
+  gone,      // from the parent of `proxy`
+};
+
+inline constexpr int every_proxy = -1;
+inline constexpr std::size_t largest_payload = std::size_t{256} << 20;
+
+struct Frame {
+  Kind kind = Kind::heartbeat;
+  int proxy = every_proxy;  // where it goes if downwards, where it is from if upwards
+  int subject = 0;
+  std::string_view payload;
+};
+
+inline constexpr std::size_t header_size = 16;
+inline constexpr std::string_view frame_end = "\n";
+
+std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_size);
+
+// Takes a frame off the front of `bytes`, if a whole one is there. Throws on what is no frame.
+std::optional<Frame> take_frame(std::string_view& bytes);
+
+}  // namespace roster::control

@@ -1,0 +1,120 @@
+#include "pm/control/link.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace roster::control {
+
+Link::Link(Loop& loop, Descriptor input, Descriptor output, Events events)
+    : input_(loop, std::move(input)), output_(loop, std::move(output)), events_(std::move(events)) {
+  await_input();
+}
+
+void Link::await_input() {
+  input_.when_readable([this] {
+    read_once();
+    if (input_) await_input();
+  });
+}
+
+void Link::drain() {
+  while (input_ && read_once()) {
+  }
+}
+
+// Leaves at least half of the buffer free, moving what is unparsed only when it must.
+void Link::make_room() {
+  const auto used = static_cast<std::size_t>(unparsed_.end() - received_.get());
+  if (used <= capacity_ / 2 && !unparsed_.empty()) return;
+  if (unparsed_.size() > capacity_ / 4) {
+    auto larger = std::make_unique_for_overwrite<char[]>(capacity_ *= 2);
+    std::ranges::copy(unparsed_, larger.get());
+    received_ = std::move(larger);
+  } else {
+    std::memmove(received_.get(), unparsed_.data(), unparsed_.size());
+  }
+  unparsed_ = {received_.get(), unparsed_.size()};
+}
+
+bool Link::read_once() {
+  make_room();
+  const auto used = static_cast<std::size_t>(unparsed_.end() - received_.get());
+  const ssize_t size = ::read(input_.get(), received_.get() + used, capacity_ - used);
+  if (size < 0 && errno == EAGAIN) return false;
+  if (size <= 0) {
+    close("the connection closed");
+    return false;
+  }
+  unanswered_beats_ = 0;
+  unparsed_ = {unparsed_.data(), unparsed_.size() + static_cast<std::size_t>(size)};
+  while (true) {
+    std::optional<Frame> frame;
+    try {
+      frame = take_frame(unparsed_);
+    } catch (const Error& error) {
+      close(error.what());
+      return false;
+    }
+    if (!frame) return true;
+    if (frame->kind != Kind::heartbeat) events_.frame(*frame);
+  }
+}
+
+void Link::send(const Frame& frame, std::string_view more) {
+  if (!output_) return;
+  const auto header = header_of(frame, frame.payload.size() + more.size());
+  const std::array<std::string_view, 4> parts{
+      {{header.data(), header.size()}, frame.payload, more, frame_end}};
+  const bool was_idle = unsent_.empty();
+  std::size_t written = 0;
+  if (was_idle) {
+    std::array<iovec, parts.size()> vectors;
+    std::ranges::transform(parts, vectors.begin(), [](std::string_view part) {
+      return iovec{const_cast<char*>(part.data()), part.size()};
+    });
+    written = std::max<ssize_t>(::writev(output_.get(), vectors.data(), vectors.size()), 0);
+  }
+  for (const std::string_view part : parts) {
+    const std::size_t skipped = std::min(written, part.size());
+    unsent_ += part.substr(skipped);
+    written -= skipped;
+  }
+  if (was_idle && !unsent_.empty()) output_.when_writable([this] { flush(); });
+}
+
+void Link::flush() {
+  const ssize_t size = ::write(output_.get(), unsent_.data() + sent_, unsent_.size() - sent_);
+  if (size >= 0) {
+    sent_ += static_cast<std::size_t>(size);
+  } else if (errno != EAGAIN) {
+    output_.close();  // the reading side will see the end, after the peer's last words
+    sent_ = unsent_.size();
+  }
+  if (sent_ >= unsent_.size() / 2) unsent_.erase(0, std::exchange(sent_, 0));
+  if (!unsent_.empty()) return output_.when_writable([this] { flush(); });
+  if (on_flushed_) std::exchange(on_flushed_, {})();
+}
+
+void Link::when_flushed(Callback callback) {
+  if (unsent_.empty()) return callback();
+  on_flushed_ = std::move(callback);
+}
+
+int Link::beat() {
+  if (unsent_.empty()) send({Kind::heartbeat});
+  return unanswered_beats_++;
+}
+
+void Link::close(const std::string& cause) {
+  input_.close();
+  output_.close();
+  events_.closed(cause);
+}
+
+}  // namespace roster::control

@@ -1,0 +1,57 @@
+// Frames over the stream between a parent and a child. It always reads and never blocks, so a
+// signal or a heartbeat is never stuck behind output; senders bound what they queue by credit.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/async/loop.hpp"
+#include "pm/control/frame.hpp"
+
+namespace roster::control {
+
+// A neighbour is lost after this many heartbeats of ours without a byte from it. Beats are counted,
+// not seconds, so that time for which we were stopped ourselves does not count.
+inline constexpr int missed_beats_limit = 5;
+
+class Link {
+ public:
+  // Neither may destroy the link. A payload is valid during the call alone.
+  struct Events {
+    std::function<void(const Frame&)> frame;
+    std::function<void(const std::string& cause)> closed;
+  };
+
+  Link(Loop& loop, Descriptor input, Descriptor output, Events events);
+
+  // The payload is frame.payload and then `more`.
+  void send(const Frame& frame, std::string_view more = {});
+  void when_flushed(Callback callback);
+
+  // Delivers whatever has already arrived.
+  void drain();
+
+  // Sends a heartbeat, and returns how many have gone unanswered.
+  int beat();
+
+ private:
+  void await_input();
+  bool read_once();
+  void make_room();
+  void flush();
+  void close(const std::string& cause);
+
+  Watch input_;
+  Watch output_;
+  Events events_;
+  std::size_t capacity_ = 65536;
+  std::unique_ptr<char[]> received_ = std::make_unique_for_overwrite<char[]>(capacity_);
+  std::string_view unparsed_{received_.get(), 0};
+  std::string unsent_;
+  std::size_t sent_ = 0;  // of unsent_
+  Callback on_flushed_;
+  int unanswered_beats_ = 0;
+};
+
+}  // namespace roster::control

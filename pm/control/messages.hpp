@@ -1,0 +1,138 @@
+// The structured payloads of frames, sent as CBOR. Strings are bytes, in no encoding.
+// A process is a rank of any group, numbered through the job: group 0's ranks come first.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bootstrap/target.hpp"
+#include "pm/topology/binding.hpp"
+#include "pm/topology/topology.hpp"
+#include "pmi/server/job.hpp"
+
+namespace roster::control {
+
+inline constexpr int root_id = -1;
+
+// A proxy's place in the launch tree. In a list, each is followed by those below it.
+struct Member {
+  int id = 0;
+  int parent = root_id;
+  bootstrap::Target target;
+};
+
+// The same for every proxy.
+struct JobOptions {
+  std::string name;
+  bootstrap::Options bootstrap;
+  TopologyDetail detail = TopologyDetail::none;
+  double heartbeat = 0;
+  int output_window = 0;  // the bytes of each stream that a proxy may send before they are taken
+  bool use_pmi_port = false;
+  bool keep_log = false;
+};
+
+struct Setup {
+  JobOptions options;
+  Member self;
+  std::vector<Member> below;
+};
+
+struct Hello {
+  std::string identity;  // equal for proxies on one machine
+  std::string topology;  // Topology::to_bytes, or empty
+  std::string log_file;
+};
+
+struct AssignedRank {
+  int rank = 0;
+  int app = 0;
+  bool reads_input = false;
+  Binding binding;
+  std::vector<std::string> variables;  // NAME=VALUE; these replace the user's
+  std::vector<std::string> defaults;   // these yield to the user's
+};
+
+// Sent to each proxy that has ranks of the group `subject`, before its Prepare is sent to all.
+struct Assign {
+  std::vector<AssignedRank> ranks;
+};
+
+struct App {
+  std::vector<std::string> command;
+  std::string directory;
+  std::string path;
+  int size = 0;
+  int inherited = 0;               // an index into Prepare::inherited
+  std::vector<std::string> given;  // NAME=VALUE from the options, later ones winning
+};
+
+struct MachineRun {
+  int machine = 0;
+  int ranks = 0;
+};
+
+struct Prepare {
+  int group = 0;
+  int first_process = 0;
+  int universe_size = 0;
+  std::vector<App> apps;
+  std::vector<std::vector<std::string>> inherited;  // from the launcher's environment
+  std::vector<MachineRun> machine_runs;
+  std::vector<std::string> machine_names;
+  std::string inheritance;
+};
+
+// The group as the PMI server takes it, less what differs from one proxy to the next.
+pmi::Group pmi_group(const Prepare& prepare, const std::string& job_name);
+
+// The answer about the group `subject`, from each proxy that has ranks of it.
+struct Prepared {
+  int status = 0;  // for mpirun to exit with; 0 if the ranks can start
+  std::string cause;
+  int app = -1;  // if the cause holds for one alone
+};
+
+// Offsets into standard input.
+struct InputTaken {
+  std::uint64_t received = 0;
+  std::uint64_t consumed = 0;  // by this proxy's fastest reader
+};
+
+// About the process `subject`, as is Failed.
+struct Exited {
+  int wait_status = 0;
+  bool started = true;
+  bool asked_to_end = false;
+  bool left_unfinalized = false;
+};
+
+struct Failed {
+  int status = 0;
+  std::string cause;  // continues "rank R on HOST "
+};
+
+struct RankWait {
+  int process = 0;
+  std::string record;
+};
+
+struct Waits {
+  std::vector<RankWait> ranks;
+};
+
+struct Gone {
+  std::string cause;
+  std::string noise;
+};
+
+template <typename Message>
+std::string encode(const Message& message);
+
+// Throws unless the bytes hold such a message.
+template <typename Message>
+Message decode(std::string_view bytes);
+
+}  // namespace roster::control

@@ -1,0 +1,142 @@
+#include "pm/control/subtree.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.hpp"
+#include "bootstrap/connection.hpp"
+#include "pm/control/link.hpp"
+
+namespace roster::control {
+namespace {
+
+// A firewall between the hosts may drop packets without a word; mpirun then goes there itself.
+constexpr double delegated_start_limit = 5;
+// The carrier ends just after its stream does, and knows better why.
+constexpr double carrier_end_limit = 2;
+constexpr double linger_limit = 0.5;
+
+}  // namespace
+
+struct Subtree::Child {
+  Child(int number, Loop& loop) : id(number), deadline(loop) {}
+
+  int id;
+  std::optional<bootstrap::Connection> connection;
+  std::optional<Link> link;
+  Timer deadline;
+};
+
+Subtree::Subtree(bootstrap::Dialer& dialer, const JobOptions& options,
+                 std::function<void(const Frame&)> from_below)
+    : dialer_(dialer),
+      options_(options),
+      from_below_(std::move(from_below)),
+      heartbeat_(dialer.loop) {}
+
+Subtree::~Subtree() = default;
+
+void Subtree::start(std::span<const Member> members) {
+  while (!members.empty()) {
+    const Member& child = members.front();
+    const auto below = members.subspan(1);
+    const auto next = std::ranges::find(below, child.parent, &Member::parent);
+    start_child(child, {below.begin(), next});
+    members = {next, below.end()};
+  }
+}
+
+void Subtree::start_child(const Member& member, std::span<const Member> below) {
+  child_towards_[member.id] = member.id;
+  for (const Member& other : below) child_towards_[other.id] = member.id;
+  Child& child = *(children_[member.id] = std::make_unique<Child>(member.id, dialer_.loop));
+
+  bootstrap::Connection::Events events;
+  events.ready = [this, &child, setup = encode(Setup{options_, member, {below.begin(), below.end()}})](
+                     Descriptor stream) { connected(child, std::move(stream), setup); };
+  events.ended = [this, &child](bootstrap::Ending ending) {
+    if (child.link) child.link->drain();
+    remove(child.id, {std::move(ending.cause), std::move(ending.noise)});
+  };
+  child.connection.emplace(dialer_, member.target, std::move(events));
+  if (member.parent != root_id) end_soon(child, delegated_start_limit, "it did not answer in time");
+}
+
+void Subtree::connected(Child& child, Descriptor stream, const std::string& setup) {
+  child.deadline.cancel();
+  Descriptor output(check(::fcntl(stream.get(), F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
+  const auto closed = [this, &child](const std::string& cause) {
+    end_soon(child, carrier_end_limit, cause);
+  };
+  const auto heard = [this, &child](const Frame& frame) {
+    // Something that the login shell left running may hold the connection open.
+    if (frame.kind == Kind::done && frame.proxy == child.id) end_soon(child, linger_limit, "");
+    from_below_(frame);
+  };
+  child.link.emplace(dialer_.loop, std::move(stream), std::move(output),
+                     Link::Events{heard, closed});
+  child.link->send({Kind::setup, child.id, 0, setup});
+  if (options_.heartbeat > 0 && !heartbeat_.pending()) {
+    heartbeat_.start(options_.heartbeat, [this] { beat(); });
+  }
+}
+
+void Subtree::end_soon(Child& child, double seconds, const std::string& cause) {
+  child.deadline.start(seconds, [this, &child, cause] {
+    remove(child.id, {cause, child.connection->noise()});
+  });
+}
+
+void Subtree::remove(int id, const Gone& gone) {
+  abandon(id);
+  from_below_({Kind::gone, id, 0, encode(gone)});
+}
+
+void Subtree::abandon(int child) { children_.erase(child); }
+
+void Subtree::abandon_unconnected() {
+  std::erase_if(children_, [](const auto& child) { return !child.second->link; });
+}
+
+void Subtree::beat() {
+  heartbeat_.start(options_.heartbeat, [this] { beat(); });
+  for (const auto& [id, child] : children_) {
+    if (!child->link || child->link->beat() < missed_beats_limit) continue;
+    end_soon(*child, 0,
+             fmt::format("no heartbeat for {:g} s", missed_beats_limit * options_.heartbeat));
+  }
+}
+
+void Subtree::send(const Frame& frame) {
+  if (frame.proxy == every_proxy) {
+    for (const auto& [id, child] : children_) {
+      if (child->link) child->link->send(frame);
+    }
+    return;
+  }
+  const auto child = children_.find(child_towards_.at(frame.proxy));
+  if (child == children_.end() || !child->second->link) return;
+  if (frame.kind == Kind::assign) children_with_ranks_[frame.subject].push_back(child->first);
+  child->second->link->send(frame);
+}
+
+std::vector<int> Subtree::take_children_with_ranks(int group) {
+  std::vector<int> children = std::move(children_with_ranks_[group]);
+  children_with_ranks_.erase(group);
+  std::ranges::sort(children);
+  children.erase(std::unique(children.begin(), children.end()), children.end());
+  return children;
+}
+
+std::string_view Subtree::carrier(int child) const {
+  return children_.at(child)->connection->carrier();
+}
+
+std::string Subtree::noise(int child) const {
+  const auto found = children_.find(child);
+  return found == children_.end() ? "" : found->second->connection->noise();
+}
+
+}  // namespace roster::control

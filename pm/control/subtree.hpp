@@ -1,0 +1,58 @@
+// The proxies below mpirun, or below a proxy: starts the children, routes frames down through
+// them, passes theirs up, and reports each child's end as a `gone` frame.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "bootstrap/dialer.hpp"
+#include "pm/control/frame.hpp"
+#include "pm/control/messages.hpp"
+
+namespace roster::control {
+
+class Subtree {
+ public:
+  // A wireup frame's `proxy` is the child that sent it.
+  Subtree(bootstrap::Dialer& dialer, const JobOptions& options,
+          std::function<void(const Frame&)> from_below);
+  ~Subtree();
+
+  // The first member is a child of ours.
+  void start(std::span<const Member> members);
+  void send(const Frame& frame);
+  // Without a `gone` frame.
+  void abandon(int child);
+  void abandon_unconnected();
+
+  // The children that were sent an Assign of the group, for themselves or to pass on.
+  std::vector<int> take_children_with_ranks(int group);
+
+  bool empty() const { return children_.empty(); }
+  // For a child: its carrier, and what it has printed while it starts.
+  std::string_view carrier(int child) const;
+  std::string noise(int child) const;
+
+ private:
+  struct Child;
+
+  void start_child(const Member& member, std::span<const Member> below);
+  void connected(Child& child, Descriptor stream, const std::string& setup);
+  void end_soon(Child& child, double seconds, const std::string& cause);
+  void remove(int id, const Gone& gone);
+  void beat();
+
+  bootstrap::Dialer& dialer_;
+  const JobOptions& options_;
+  std::function<void(const Frame&)> from_below_;
+  std::map<int, std::unique_ptr<Child>> children_;
+  std::unordered_map<int, int> child_towards_;
+  std::map<int, std::vector<int>> children_with_ranks_;
+  Timer heartbeat_;
+};
+
+}  // namespace roster::control

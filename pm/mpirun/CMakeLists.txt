@@ -1,0 +1,32 @@
+add_library(roster_mpirun STATIC
+  describe.cpp
+  fleet.cpp
+  input.cpp
+  job.cpp
+  launcher.cpp
+  outcome.cpp
+  output/credit.cpp
+  output/output.cpp
+  output/pattern.cpp
+  output/sink.cpp
+  output/writer.cpp
+  report.cpp
+  tree.cpp
+  version.cpp)
+target_link_libraries(roster_mpirun PUBLIC roster_cli roster_proxy roster_pmi_server
+                                    PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(roster_mpirun PRIVATE
+  ROSTER_LIBRARIES="hwloc ${hwloc_VERSION}, libssh ${libssh_VERSION}, libpmix ${pmix_VERSION}")
+
+add_executable(mpirun main.cpp)
+target_link_libraries(mpirun PRIVATE roster_mpirun)
+add_dependencies(mpirun roster_ssh)
+# Loading the shared libstdc++ would be a fifth of a small job's launch time. The old kind of run
+# path also serves our libraries' own, which travel with the proxy to a host that lacks them.
+target_link_options(mpirun PRIVATE -static-libstdc++ -static-libgcc -Wl,--disable-new-dtags)
+set_target_properties(mpirun PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                        INSTALL_RPATH "$ORIGIN/../lib/roster")
+foreach(name mpiexec poe)
+  add_custom_command(TARGET mpirun POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E create_symlink mpirun $<TARGET_FILE_DIR:mpirun>/${name})
+endforeach()

@@ -1,0 +1,136 @@
+#include "pm/mpirun/describe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "base/place_variables.hpp"
+#include "base/text.hpp"
+#include "pm/wireup/wireup.hpp"
+
+namespace roster::mpirun {
+namespace {
+
+using Inherit = EnvironmentOptions::Inherit;
+
+template <typename Value>
+std::string entry(std::string_view name, const Value& value) {
+  return fmt::format("{}={}", name, value);
+}
+
+// When mpirun runs inside a rank, these describe that rank.
+bool is_of_outer_job(std::string_view variable) {
+  const std::string_view name = variable_name(variable);
+  return wireup::is_outer_variable(variable) || name.starts_with("ROSTER_INTERNAL_") ||
+         name == "HYDRA_USER_PROVIDED_BINDING" || name == "MP_CHILD" ||
+         std::ranges::find(place_variable::all, name) != std::end(place_variable::all);
+}
+
+std::vector<std::string> inherited_variables(const Surroundings& surroundings,
+                                             const EnvironmentOptions& options) {
+  const bool by_default = surroundings.line.settings.text("ROSTER_ENV") == "all";
+  const bool all = options.inherit == Inherit::unsaid ? by_default : options.inherit == Inherit::all;
+  std::vector<std::string> variables;
+  for (const auto* next = surroundings.environment; *next != nullptr; ++next) {
+    const std::string_view variable = *next;
+    if (variable.find('=') == std::string_view::npos || is_of_outer_job(variable)) continue;
+    if (all || std::ranges::count(options.listed, variable_name(variable)) > 0) {
+      variables.emplace_back(variable);
+    }
+  }
+  return variables;
+}
+
+// The ranks' library reads its settings from the environment, so options must get there too.
+std::vector<std::string> settings_for_ranks(const Settings& settings) {
+  std::vector<std::string> variables;
+  for (const auto section : {message_settings(), collective_settings()}) {
+    for (const Setting& setting : section) {
+      const std::string_view origin = settings.origin(setting.name);
+      const bool is_variable =
+          origin == setting.name || std::ranges::count(split(setting.aliases), origin) > 0;
+      if (settings.is_set(setting.name) && !is_variable) {
+        variables.push_back(entry(setting.name, settings.text(setting.name)));
+      }
+    }
+  }
+  if (const std::string interface = settings.text("ROSTER_IFACE"); !interface.empty()) {
+    for (const char* name : {"ROSTER_IFACE", "MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE", "FI_TCP_IFACE",
+                             "OMPI_MCA_btl_tcp_if_include"}) {
+      variables.push_back(entry(name, interface));
+    }
+  }
+  return variables;
+}
+
+int universe_size(const Settings& settings, const Plan& plan) {
+  const std::string size = settings.text("ROSTER_UNIVERSE_SIZE");
+  if (size == "infinite") return -1;
+  return to_number<int>(size).value_or(std::max(plan.slots, plan.size()));
+}
+
+}  // namespace
+
+control::Prepare describe_group(const Surroundings& surroundings, std::span<const Segment> segments,
+                                const Plan& plan) {
+  const CommandLine& line = surroundings.line;
+  control::Prepare group{.universe_size = universe_size(line.settings, plan)};
+  const std::vector<std::string> from_settings = settings_for_ranks(line.settings);
+  std::map<const EnvironmentOptions*, int> inherited_index;
+  for (const Segment& segment : segments) {
+    const auto& choice =
+        segment.environment.inherit == Inherit::unsaid ? line.environment : segment.environment;
+    const auto [index, is_new] = inherited_index.try_emplace(&choice, group.inherited.size());
+    if (is_new) group.inherited.push_back(inherited_variables(surroundings, choice));
+
+    control::App app{.command = segment.command,
+                     .directory = segment.directory.empty()
+                                      ? std::filesystem::path(surroundings.directory)
+                                      : std::filesystem::path(surroundings.directory) /
+                                            segment.directory,
+                     .path = segment.path,
+                     .inherited = index->second,
+                     .given = from_settings};
+    app.given.push_back(entry("PWD", app.directory));
+    for (const auto* options : {&line.environment, &segment.environment}) {
+      for (const auto& [name, value] : options->values) app.given.push_back(entry(name, value));
+    }
+    group.apps.push_back(std::move(app));
+  }
+
+  for (const PlacedRank& rank : plan.ranks) {
+    ++group.apps[rank.app].size;
+    auto& runs = group.machine_runs;
+    if (runs.empty() || runs.back().machine != rank.machine) runs.push_back({rank.machine});
+    ++runs.back().ranks;
+  }
+  for (const Machine& machine : plan.machines) {
+    group.machine_names.push_back(plan.hosts[machine.host].name);
+  }
+  return group;
+}
+
+control::AssignedRank describe_rank(const Surroundings& surroundings, const Plan& plan, int rank) {
+  control::AssignedRank assigned{
+      .rank = rank,
+      .app = plan.ranks[rank].app,
+      .binding = plan.binding_of(rank),
+      .variables = {entry("PMI_HOSTNAME", plan.host_of(rank).name),
+                    entry("MPI_LOCALRANKID", plan.ranks[rank].local_rank),
+                    entry("MPI_LOCALNRANKS", plan.machine_of(rank).ranks.size())},
+      .defaults = {"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}};
+  for (const RankVariable& variable : rank_variables(plan, rank)) {
+    (variable.unless_set ? assigned.defaults : assigned.variables)
+        .push_back(entry(variable.name, variable.value));
+  }
+  if (surroundings.line.poe) {
+    assigned.variables.insert(assigned.variables.end(),
+                              {entry("MP_CHILD", rank), entry("MP_PROCS", plan.size()),
+                               entry("MP_PARTITION", surroundings.partition)});
+  }
+  return assigned;
+}
+
+}  // namespace roster::mpirun

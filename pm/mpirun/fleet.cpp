@@ -1,0 +1,305 @@
+#include "pm/mpirun/fleet.hpp"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/async/process.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pm/mpirun/listing.hpp"
+#include "pm/mpirun/tree.hpp"
+#include "pm/proxy/proxy.hpp"
+
+namespace roster::mpirun {
+namespace {
+
+using bootstrap::Method;
+using control::Kind;
+
+constexpr double watch_interval = 0.25;
+constexpr double quiet_launch = 1;
+// After one host has failed, the others get this long to fail too, so that all are named.
+constexpr double settling_time = 2;
+
+std::vector<std::string> launcher_arguments(const Settings& settings) {
+  const std::string text = settings.text("ROSTER_LAUNCHER_ARGS");
+  if (text.empty()) return {};
+  wordexp_t words{};
+  if (::wordexp(text.c_str(), &words, WRDE_NOCMD) != 0) {
+    fail("{} cannot be split into words: check its quotes", settings.origin("ROSTER_LAUNCHER_ARGS"));
+  }
+  std::vector<std::string> arguments(words.we_wordv, words.we_wordv + words.we_wordc);
+  ::wordfree(&words);
+  return arguments;
+}
+
+control::JobOptions job_options(const Settings& settings, const Request& request) {
+  std::uint64_t number = 0;
+  check(::getrandom(&number, sizeof number, 0), "name the job");
+  // mpirun may have to hold a window from every proxy.
+  const auto window = std::clamp<std::size_t>((32 << 20) / request.hosts.size(), 64 << 10, 1 << 20);
+  return {.name = fmt::format("roster-{:016x}", number),
+          .bootstrap = {own_program(), settings.text("ROSTER_LAUNCHER_EXEC"),
+                        launcher_arguments(settings)},
+          .detail = request.detail,
+          .heartbeat = settings.seconds("ROSTER_HEARTBEAT"),
+          .output_window = static_cast<int>(window),
+          .use_pmi_port = settings.yes("ROSTER_PMI_PORT"),
+          .keep_log = settings.yes("ROSTER_PROXY_LOG")};
+}
+
+bool is_this_user(const std::string& name) {
+  if (name.empty()) return true;
+  const passwd* account = ::getpwnam(name.c_str());
+  return account != nullptr && account->pw_uid == ::getuid();
+}
+
+// Once there are threads, each doubling of the descriptor table waits for the kernel's RCU.
+void widen_descriptor_table(std::size_t connections) {
+  const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 32 + 8 * connections));
+}
+
+std::string with_noise(std::string message, std::string_view host, std::string_view noise) {
+  for (const auto line : split(noise, "\r\n")) message += fmt::format("\n  {}: {}", host, line);
+  return message;
+}
+
+}  // namespace
+
+Fleet::Fleet(Loop& loop, Signals& signals, const Settings& settings, const Request& first_request,
+             Voice& voice, Events events)
+    : settings_(settings),
+      voice_(voice),
+      events_(std::move(events)),
+      options_(job_options(settings, first_request)),
+      dialer_(loop, signals, options_.bootstrap, proxy::run),
+      below_(dialer_, options_, [this](const control::Frame& frame) { from_below(frame); }),
+      watch_(loop) {}
+
+bootstrap::Target Fleet::target_for(const Host& host, const Request& request) const {
+  const std::string launcher = settings_.text("ROSTER_LAUNCHER");
+  Method method = Method::ssh;
+  if (launcher == "fork" || (is_this_host(host.name) && host.port == 0 && is_this_user(host.user))) {
+    method = Method::local;
+  } else if (launcher == "slurm" || (launcher == "auto" && request.scheduler == "slurm")) {
+    method = Method::srun;
+  }
+  return {host.name, host.user, host.port, method};
+}
+
+void Fleet::reach(const Request& request, std::function<void(Reached)> answer) {
+  answer_ = std::move(answer);
+  wanted_.clear();
+  std::vector<control::Member> fresh;
+  for (const Host& host : request.hosts) {
+    const bootstrap::Target target = target_for(host, request);
+    const std::string address =
+        target.method == Method::local && is_this_host(host.name)
+            ? ""
+            : fmt::format("{}@{}:{}", host.user, lower_case(host.name), host.port);
+    const auto [known, is_new] = proxy_by_address_.try_emplace(address);
+    if (is_new || proxies_[known->second].state == State::failed) {
+      known->second = static_cast<int>(proxies_.size());
+      fresh.push_back({.id = known->second, .target = target});
+      proxies_.push_back({fresh.back()});
+    }
+    wanted_.push_back(known->second);
+  }
+  starting_ = static_cast<int>(fresh.size());
+  has_failure_ = false;
+  reach_began_ = monotonic_seconds();
+  start(std::move(fresh));
+  check_reach();
+  watch_.start(starting_ == 0 ? 0 : watch_interval, [this] { watch_reach(); });
+}
+
+void Fleet::start(std::vector<control::Member> members) {
+  // Local ones first: they are forked, which is best done before there are threads.
+  const auto remote = std::ranges::stable_partition(
+      members, [](const auto& member) { return member.target.method == Method::local; });
+  const auto fanout = static_cast<std::size_t>(settings_.number("ROSTER_FANOUT"));
+  if (remote.size() > fanout) {
+    const auto delegable = std::ranges::stable_partition(
+        remote, [this](const auto& member) { return !dialer_.can_delegate(member.target); });
+    arrange_tree(delegable, fanout);
+  }
+  if (!remote.empty()) widen_descriptor_table(members.size());
+  for (const auto& member : members) proxies_[member.id].member.parent = member.parent;
+  below_.start(members);
+}
+
+void Fleet::from_below(const control::Frame& frame) {
+  Proxy& proxy = proxies_.at(frame.proxy);
+  switch (frame.kind) {
+    case Kind::hello: return greet(proxy, control::decode<control::Hello>(frame.payload));
+    case Kind::done: proxy.state = State::finished; return;
+    case Kind::gone:
+      part_with(proxy, control::decode<control::Gone>(frame.payload));
+      if (is_dismissed_ && below_.empty()) events_.dismissed();
+      return;
+    default: events_.frame(frame);
+  }
+}
+
+void Fleet::greet(Proxy& proxy, const control::Hello& hello) {
+  if (proxy.state != State::starting) return;  // too late: we have given up on it
+  const control::Member& member = proxy.member;
+  proxy.state = State::up;
+  proxy.facts.identity = hello.identity;
+  // -launcher fork plays several hosts on one.
+  if (member.target.method == Method::local && !is_this_host(member.target.name)) {
+    proxy.facts.identity += lower_case(member.target.name);
+  }
+  if (!hello.topology.empty()) {
+    auto& topology = topologies_[hello.topology];
+    if (!topology) topology = std::make_shared<Topology>(Topology::from_bytes(hello.topology));
+    proxy.facts.topology = topology;
+  }
+  voice_.say(Voice::steps, "{} is up, through {}", member.target.name,
+             member.parent == control::root_id ? below_.carrier(member.id) : name_of(member.parent));
+  if (!hello.log_file.empty()) {
+    voice_.say(Voice::warnings, "{} logs to {}", member.target.name, hello.log_file);
+  }
+  --starting_;
+  check_reach();
+}
+
+std::vector<int> Fleet::below(int proxy) const {
+  std::vector<int> found;
+  for (const Proxy& other : proxies_) {
+    int ancestor = other.member.parent;
+    while (ancestor != control::root_id && ancestor != proxy) {
+      ancestor = proxies_[ancestor].member.parent;
+    }
+    if (ancestor == proxy && other.state <= State::up) found.push_back(other.member.id);
+  }
+  return found;
+}
+
+void Fleet::part_with(Proxy& proxy, control::Gone gone) {
+  if (proxy.state > State::up || (proxy.state == State::starting && !answer_)) return;
+  const control::Member& member = proxy.member;
+  std::vector<int> cut_off = below(member.id);
+  if (proxy.state == State::up) {
+    std::string message = fmt::format("lost {}: {}", member.target.name, gone.cause);
+    if (!cut_off.empty()) message += fmt::format(" (and {} hosts behind it)", cut_off.size());
+    cut_off.push_back(member.id);
+    for (const int id : cut_off) proxies_[id].state = State::failed;
+    return events_.lost(cut_off, with_noise(message, member.target.name, gone.noise));
+  }
+  if (member.parent == control::root_id) {
+    proxy.state = State::failed;
+    proxy.failure = std::move(gone);
+    --starting_;
+    if (!std::exchange(has_failure_, true)) give_up_at_ = monotonic_seconds() + settling_time;
+  } else {
+    voice_.say(Voice::steps, "{} cannot reach {} ({}); going there directly", name_of(member.parent),
+               member.target.name, gone.cause);
+    cut_off.push_back(member.id);
+  }
+  start_directly(cut_off);
+  check_reach();
+}
+
+void Fleet::start_directly(const std::vector<int>& proxies) {
+  for (const int id : proxies) {
+    proxies_[id].member.parent = control::root_id;
+    below_.start({&proxies_[id].member, 1});
+  }
+}
+
+// Each answer renews the deadline, so that a large launch is not cut short while it advances.
+void Fleet::check_reach() {
+  const double limit = settings_.seconds("ROSTER_LAUNCH_TIMEOUT");
+  if (!has_failure_) give_up_at_ = limit > 0 ? monotonic_seconds() + limit : INFINITY;
+  if (starting_ == 0 && answer_) dialer_.loop.post([this] { answer_reach(); });
+}
+
+void Fleet::watch_reach() {
+  if (dialer_.is_asking()) check_reach();
+  const double now = monotonic_seconds();
+  if (now >= give_up_at_) return answer_reach();
+  watch_.start(watch_interval, [this] { watch_reach(); });
+  if (now < reach_began_ + quiet_launch || dialer_.is_asking()) return voice_.show_progress("");
+  std::vector<std::string> awaited;
+  for (const Proxy& proxy : proxies_) {
+    if (proxy.state == State::starting) awaited.push_back(proxy.member.target.name);
+  }
+  voice_.show_progress(fmt::format("{} of {} hosts are up; waiting for {}", count_up(),
+                                   proxies_.size(), listing(awaited, 2)));
+}
+
+void Fleet::answer_reach() {
+  if (!answer_) return;
+  watch_.cancel();
+  voice_.show_progress("");
+  Reached reached{.failures = describe_failures(wanted_)};
+  if (reached.failures.empty()) {
+    reached.proxies = wanted_;
+    for (const int id : wanted_) reached.facts.push_back(proxies_[id].facts);
+  }
+  std::exchange(answer_, {})(std::move(reached));
+}
+
+// Gives up on those that are still starting. Hosts that failed alike share a message.
+std::vector<std::string> Fleet::describe_failures(const std::vector<int>& proxies) {
+  std::vector<std::string> causes;
+  std::map<std::string, std::vector<std::string>> hosts;
+  std::map<std::string, std::string> noise;
+  for (const int id : std::set(proxies.begin(), proxies.end())) {
+    Proxy& proxy = proxies_[id];
+    if (proxy.state == State::up) continue;
+    if (proxy.state == State::starting) {
+      const double waited = monotonic_seconds() - reach_began_;
+      proxy.failure = {fmt::format("no answer in {:.0f} s", waited), below_.noise(id)};
+      proxy.state = State::failed;
+      below_.abandon(id);
+    }
+    const std::string& cause = proxy.failure.cause;
+    if (noise.try_emplace(cause, with_noise("", name_of(id), proxy.failure.noise)).second) {
+      causes.push_back(cause);
+    }
+    hosts[cause].push_back(name_of(id));
+  }
+  for (std::string& cause : causes) {
+    cause = fmt::format("cannot start on {}: {}{}", listing(hosts[cause]), cause, noise[cause]);
+  }
+  return causes;
+}
+
+void Fleet::dismiss() {
+  if (std::exchange(is_dismissed_, true)) return;
+  answer_ = {};
+  watch_.cancel();
+  voice_.show_progress("");
+  below_.abandon_unconnected();
+  below_.send({Kind::finish});
+  if (below_.empty()) dialer_.loop.post(events_.dismissed);
+}
+
+void Fleet::abandon() {
+  for (const Proxy& proxy : proxies_) below_.abandon(proxy.member.id);
+  is_dismissed_ = false;
+  dismiss();
+}
+
+int Fleet::count_up() const {
+  return static_cast<int>(std::ranges::count(proxies_, State::up, &Proxy::state));
+}
+
+std::vector<std::string> Fleet::unfinished_hosts() const {
+  std::vector<std::string> names;
+  for (const Proxy& proxy : proxies_) {
+    if (proxy.state == State::up) names.push_back(proxy.member.target.name);
+  }
+  return names;
+}
+
+}  // namespace roster::mpirun

@@ -1,0 +1,93 @@
+// All the proxies of a job, as mpirun sees them: gets one started on each host within the launch
+// deadline, and knows which are up.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pm/control/subtree.hpp"
+#include "pm/map/plan.hpp"
+#include "pm/mpirun/voice.hpp"
+
+namespace roster::mpirun {
+
+class Fleet {
+ public:
+  struct Events {
+    std::function<void(const control::Frame&)> frame;  // those that are not about the fleet itself
+    // A proxy that was up has gone, and taken those below it along.
+    std::function<void(const std::vector<int>& proxies, const std::string& message)> lost;
+    Callback dismissed;
+  };
+
+  // Parallel to the request's hosts, or empty with a message for each cause of failure.
+  struct Reached {
+    std::vector<int> proxies;
+    std::vector<HostFacts> facts;
+    std::vector<std::string> failures;
+  };
+
+  Fleet(Loop& loop, Signals& signals, const Settings& settings, const Request& first_request,
+        Voice& voice, Events events);
+
+  // One call at a time; it is answered from the loop. Proxies that are up already are used again.
+  void reach(const Request& request, std::function<void(Reached)> answer);
+  // Tells every proxy to clean up and go. An unanswered reach() stays so.
+  void dismiss();
+  // For hosts that no longer answer: closes every connection, which ends whatever is still there.
+  void abandon();
+
+  void send(const control::Frame& frame) { below_.send(frame); }
+  std::vector<int> take_children_with_ranks(int group) {
+    return below_.take_children_with_ranks(group);
+  }
+
+  const control::JobOptions& options() const { return options_; }
+  const std::string& name_of(int proxy) const { return proxies_.at(proxy).member.target.name; }
+  int count_up() const;
+  std::vector<std::string> unfinished_hosts() const;
+
+ private:
+  enum class State { starting, up, failed, finished };
+  struct Proxy {
+    control::Member member;
+    State state = State::starting;
+    HostFacts facts;
+    control::Gone failure;
+  };
+
+  bootstrap::Target target_for(const Host& host, const Request& request) const;
+  void start(std::vector<control::Member> members);
+  void from_below(const control::Frame& frame);
+  void greet(Proxy& proxy, const control::Hello& hello);
+  void part_with(Proxy& proxy, control::Gone gone);
+  std::vector<int> below(int proxy) const;
+  void start_directly(const std::vector<int>& proxies);
+  void check_reach();
+  void watch_reach();
+  void answer_reach();
+  std::vector<std::string> describe_failures(const std::vector<int>& proxies);
+
+  const Settings& settings_;
+  Voice& voice_;
+  Events events_;
+  control::JobOptions options_;
+  bootstrap::Dialer dialer_;
+  control::Subtree below_;
+  std::vector<Proxy> proxies_;
+  std::map<std::string, int> proxy_by_address_;
+  std::map<std::string, std::shared_ptr<const Topology>> topologies_;
+
+  std::vector<int> wanted_;
+  std::function<void(Reached)> answer_;
+  int starting_ = 0;
+  double reach_began_ = 0;
+  double give_up_at_ = 0;
+  bool has_failure_ = false;
+  bool is_dismissed_ = false;
+  Timer watch_;
+};
+
+}  // namespace roster::mpirun

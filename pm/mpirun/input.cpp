@@ -1,0 +1,66 @@
+#include "pm/mpirun/input.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <thread>
+
+namespace roster::mpirun {
+namespace {
+
+constexpr std::uint64_t input_window = 1 << 20;
+
+std::string read_some_input() {
+  using namespace std::chrono_literals;
+  static std::array<char, 256 << 10> block;
+  while (true) {
+    const ssize_t size = ::read(STDIN_FILENO, block.data(), block.size());
+    if (size >= 0) return {block.data(), static_cast<std::size_t>(size)};
+    if (errno == EAGAIN) {
+      pollfd input{STDIN_FILENO, POLLIN, 0};
+      ::poll(&input, 1, -1);
+    } else if (errno == EIO && ::isatty(STDIN_FILENO) != 0) {
+      std::this_thread::sleep_for(100ms);  // in the background; nothing tells us of `fg`
+    } else if (errno != EINTR) {
+      return {};
+    }
+  }
+}
+
+}  // namespace
+
+// A thread, because the descriptor is shared with other programs and must stay blocking.
+void Input::start(const std::vector<int>& proxies) {
+  for (const int proxy : proxies) received_by_proxy_[proxy] = 0;
+  if (!proxies.empty()) std::thread([this] { read_all(); }).detach();
+}
+
+void Input::read_all() {
+  for (std::uint64_t total = 0;;) {
+    std::string bytes = read_some_input();
+    const std::size_t size = bytes.size();
+    loop_.post([this, bytes = std::move(bytes)] { send_(bytes); });
+    if (size == 0) return;
+    total += size;
+    std::unique_lock lock(mutex_);
+    advanced_.wait(lock, [&] { return total < acknowledged_ + input_window; });
+  }
+}
+
+void Input::taken(int proxy, const control::InputTaken& taken) {
+  consumed_ = std::max(consumed_, taken.consumed);
+  const auto record = received_by_proxy_.find(proxy);
+  if (record == received_by_proxy_.end()) return;
+  record->second = taken.received;
+  std::uint64_t slowest = consumed_;
+  for (const auto& [other, received] : received_by_proxy_) slowest = std::min(slowest, received);
+  const std::lock_guard lock(mutex_);
+  acknowledged_ = slowest;
+  advanced_.notify_one();
+}
+
+}  // namespace roster::mpirun

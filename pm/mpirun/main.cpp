@@ -1,0 +1,86 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/async/process.hpp"
+#include "bootstrap/greeting.hpp"
+#include "pm/control/exit_status.hpp"
+#include "base/error.hpp"
+#include "pm/mpirun/job.hpp"
+#include "pm/mpirun/version.hpp"
+#include "pm/proxy/proxy.hpp"
+
+namespace roster::mpirun {
+namespace {
+
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) fail_with_errno("write to standard output");
+}
+
+void complain(std::string_view kind, const std::string& message) {
+  (void)write_all(STDERR_FILENO,
+                  fmt::format("{}: {}{}\n", program_invocation_short_name, kind, message));
+}
+
+// Or the first files that we open would be taken for them.
+void open_missing_standard_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (::fcntl(stream, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "open /dev/null");
+  }
+}
+
+Job& make_job(const CommandLine& line, Request request) {
+  open_missing_standard_streams();
+  block_signals();
+  raise_descriptor_limit();
+  static Job job(line, std::move(request));
+  return job;
+}
+
+int preview(const CommandLine& line, Request request) {
+  Plan plan;
+  if (line.explain.probe) {
+    request.detail = std::max(request.detail, TopologyDetail::cpus);
+    if (const int status = make_job(line, std::move(request)).probe(plan)) return status;
+  } else {
+    for (const std::string& warning : line.warnings) complain("warning: ", warning);
+    plan = make_plan(request, preview_facts(request, line.explain));
+  }
+  for (const auto& warning : explain(plan, line.explain.format, Terminal::of(STDOUT_FILENO), print)) {
+    complain("warning: ", warning);
+  }
+  return 0;
+}
+
+int run(std::span<const char* const> arguments) {
+  if (arguments.size() == 2 && arguments[1] == bootstrap::proxy_argument) {
+    block_signals();
+    print(bootstrap::proxy_greeting());
+    return proxy::run();
+  }
+  static const CommandLine line = parse_command_line(arguments, environ);
+  if (line.action == Action::print || line.action == Action::version) {
+    print(line.action == Action::print ? line.text : version_text());
+    return 0;
+  }
+  Request request = read_request(line.settings, line.placement, environ);
+  if (line.action == Action::explain) return preview(line, std::move(request));
+  if (line.action == Action::check) fail("--check is not available");
+  return make_job(line, std::move(request)).run();
+}
+
+}  // namespace
+}  // namespace roster::mpirun
+
+int main(int count, char** arguments) {
+  int status = roster::exit_status::refused;
+  try {
+    status = roster::mpirun::run({arguments, static_cast<std::size_t>(count)});
+  } catch (const std::exception& error) {
+    roster::mpirun::complain("", error.what());
+  }
+  // Without destructors: threads may be blocked on standard input or on a dead host.
+  ::_exit(status);
+}

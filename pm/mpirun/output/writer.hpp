@@ -1,0 +1,66 @@
+// Writes to descriptors that may block, without blocking the loop and without making them
+// nonblocking, which would upset the other programs that share them.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/async/loop.hpp"
+#include "pm/control/spool.hpp"
+
+namespace roster::mpirun {
+
+struct Destination {
+  int descriptor;
+  std::string name;
+  bool can_try = false;  // a pipe or socket, where a write can be tried without waiting
+  bool is_broken = false;
+};
+
+// Its thread starts with the first write that has to wait, and never ends.
+class Writer {
+ public:
+  // Both are called from the loop.
+  struct Events {
+    Callback caught_up;  // the backlog has become small, or nothing
+    std::function<void(const Destination&, int error)> failed;
+  };
+
+  Writer(Loop& loop, Events events) : loop_(loop), events_(std::move(events)) {}
+
+  // What is meant for a destination that has failed is dropped.
+  void write(Destination& destination, std::string_view bytes);
+  void write(Destination& destination, control::Spool::Kept piece);
+
+  bool is_idle() const { return backlog_ == 0; }
+  bool is_behind() const { return backlog_ > tolerated_backlog; }
+  std::size_t progress() const { return progress_; }
+
+ private:
+  static constexpr std::size_t tolerated_backlog = 1 << 20;
+
+  struct Item {
+    Destination* destination;
+    std::string bytes;
+    control::Spool::Kept piece;  // in place of the bytes
+  };
+
+  void enqueue(Destination& destination, std::string_view bytes, control::Spool::Kept piece);
+  [[noreturn]] void work();
+  void write_item(const Item& item);
+
+  Loop& loop_;
+  Events events_;
+  std::mutex mutex_;
+  std::condition_variable has_items_;
+  std::deque<Item> items_;
+  std::atomic<std::size_t> backlog_ = 0;
+  std::atomic<std::size_t> progress_ = 0;
+  bool has_thread_ = false;
+};
+
+}  // namespace roster::mpirun

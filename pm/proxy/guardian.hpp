@@ -1,0 +1,31 @@
+// Makes sure that nothing of a job outlives it on this host. The proxy runs as the child of a
+// guardian; both adopt orphans, and whichever survives the other cleans up.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/descriptor.hpp"
+
+namespace roster::proxy {
+
+// The files and folders to remove at the end; the list is shared by proxy and guardian.
+class Leftovers {
+ public:
+  Leftovers();
+
+  void add(const std::string& path);
+  // Kills every descendant of this process, and then removes the files.
+  void sweep();
+
+ private:
+  Descriptor list_;
+};
+
+// Returns the exit status, in both processes.
+int run_guarded(const std::function<int(Leftovers&)>& proxy);
+
+// Kills this process's children and theirs, wherever they have hidden, and reaps them.
+void kill_descendants();
+
+}  // namespace roster::proxy

@@ -1,0 +1,58 @@
+// Sends one of the ranks' output streams to mpirun, in whole lines where it can. Without credit it
+// stops reading, so that a slow consumer blocks the ranks as a pipe would.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+
+#include "base/async/loop.hpp"
+#include "pm/proxy/uplink.hpp"
+
+namespace roster::proxy {
+
+class OutputRelay {
+ public:
+  OutputRelay(Loop& loop, Uplink uplink, control::Kind kind, int window, Callback on_all_closed);
+
+  // Returns the end for the process to write to. A job's only process needs no care for lines.
+  Descriptor open(int process, bool is_alone);
+  void add_credit(int bytes);
+  // Sends what the process has written so far, if credit allows.
+  void catch_up(int process);
+  bool all_closed() const { return sources_.empty(); }
+  // For when every writer is dead: a pipe that is empty counts as closed from now on.
+  void close_when_empty();
+
+ private:
+  struct Source {
+    Watch pipe;
+    bool is_alone = false;
+    bool is_widened = false;
+    bool line_is_begun = false;  // part of it has been sent
+    std::string unfinished_line;
+  };
+
+  void pump(int process);
+  bool read_once(int process, Source& source);
+  void relay(int process, Source& source, std::string_view bytes);
+  void send(int process, Source& source, std::string_view bytes);
+  void close(int process);
+  void show_prompts();
+
+  Loop& loop_;
+  Uplink uplink_;
+  control::Kind kind_;
+  std::int64_t credit_;
+  Callback on_all_closed_;
+  std::map<int, Source> sources_;
+  std::deque<int> starved_;
+  std::set<int> prompts_;
+  Timer prompt_timer_;
+  int widened_pipes_ = 0;
+  bool writers_are_dead_ = false;
+};
+
+}  // namespace roster::proxy

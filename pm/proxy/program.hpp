@@ -1,0 +1,24 @@
+// Finding an app's program on this host, before any rank starts.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "pm/control/messages.hpp"
+
+namespace roster::proxy {
+
+struct Refusal : Error {
+  Refusal(int exit_status, const std::string& cause) : Error(cause), status(exit_status) {}
+  int status;
+  int app = -1;  // if it is about one alone
+};
+
+// Looks in the app's -path, then in `search_path`, then in its directory. Throws a Refusal.
+std::string find_program(const control::App& app, std::string_view search_path);
+
+// For a program that exec refused with the errno `error`.
+Refusal cannot_run(const std::string& program, int error);
+
+}  // namespace roster::proxy

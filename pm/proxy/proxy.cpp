@@ -1,0 +1,291 @@
+#include "pm/proxy/proxy.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <optional>
+
+#include "base/async/process.hpp"
+#include "pm/control/exit_status.hpp"
+#include "pm/control/subtree.hpp"
+#include "pm/proxy/guardian.hpp"
+#include "pm/proxy/machine.hpp"
+#include "pm/proxy/program.hpp"
+#include "pm/proxy/ranks.hpp"
+
+namespace roster::proxy {
+namespace {
+
+using control::decode;
+using control::Frame;
+using control::Kind;
+
+// What a rank left running in the background may still be writing its last output.
+constexpr double straggler_limit = 1;
+constexpr double straggler_poll = 0.02;
+
+// Everything that exists once the parent has said what this proxy is.
+class Proxy final : public wireup::ProxyListener {
+ public:
+  Proxy(Loop& loop, Signals& signals, control::Link& parent, Leftovers& leftovers,
+        control::Setup setup)
+      : loop_(loop),
+        leftovers_(leftovers),
+        setup_(std::move(setup)),
+        uplink_{parent, setup_.self.id},
+        hardware_(options().detail == TopologyDetail::none
+                      ? nullptr
+                      : std::make_unique<Hardware>(options().detail)),
+        dialer_(loop, signals, options().bootstrap),
+        below_(dialer_, options(), [this](const Frame& frame) { from_below(frame); }),
+        wireup_(std::in_place, loop, *this, options().use_pmi_port),
+        input_(loop, uplink_),
+        output_(loop, uplink_, Kind::stdout_bytes, options().output_window, [this] { go_on(); }),
+        errors_(loop, uplink_, Kind::stderr_bytes, options().output_window, [this] { go_on(); }),
+        ranks_({loop, signals, uplink_, setup_.self.target.method, hardware_.get(), *wireup_, input_,
+                output_, errors_, log_}),
+        heartbeat_(loop),
+        stragglers_(loop) {
+    control::Hello hello{machine_identity()};
+    if (hardware_) hello.topology = hardware_->topology().to_bytes();
+    if (options().keep_log) hello.log_file = log_.open(options().name, setup_.self.id);
+    log_("proxy for {}, with {} proxies below it", setup_.self.target.name, setup_.below.size());
+    uplink_.send(Kind::hello, 0, encode(hello));
+    below_.start(setup_.below);
+    if (options().heartbeat > 0) heartbeat_.start(options().heartbeat, [this] { beat(); });
+  }
+
+  void from_above(const Frame& frame) {
+    if (frame.kind == Kind::wireup) {
+      if (wireup_) wireup_->from_parent(frame.payload);
+      return;
+    }
+    if (frame.proxy == setup_.self.id) return obey(frame);
+    below_.send(frame);
+    if (frame.proxy == control::every_proxy) obey(frame);
+  }
+
+  // Slurm and system shutdown signal every process. Let mpirun end the job in order.
+  void signalled(int number) {
+    if (number == SIGQUIT) fail("the proxy's guardian was killed");
+    if (number == SIGTERM || number == SIGINT || number == SIGHUP) {
+      uplink_.send(Kind::stopping, number);
+    }
+  }
+
+ private:
+  enum class Stage { running, awaiting_stragglers, draining, done };
+
+  const control::JobOptions& options() const { return setup_.options; }
+
+  void obey(const Frame& frame) {
+    switch (frame.kind) {
+      case Kind::assign: assigned_[frame.subject] = decode<control::Assign>(frame.payload); break;
+      case Kind::prepare: prepare(decode<control::Prepare>(frame.payload)); break;
+      case Kind::start: ranks_.start(frame.subject); break;
+      case Kind::signal:
+        log_("forwarding {}", describe_signal(frame.subject));
+        ranks_.signal(frame.subject);
+        if (frame.subject == SIGTSTP) uplink_.send(Kind::suspended);
+        break;
+      case Kind::end:
+        log_("ending the ranks with {}", describe_signal(frame.subject));
+        last_end_signal_ = frame.subject;
+        ranks_.end(frame.subject);
+        break;
+      case Kind::input: input_.add(frame.payload); break;
+      case Kind::stdout_taken: output_.add_credit(frame.subject); break;
+      case Kind::stderr_taken: errors_.add_credit(frame.subject); break;
+      case Kind::finish: finish(); break;
+      default: fail("the proxy was sent a frame that it does not know");
+    }
+  }
+
+  void prepare(control::Prepare description) {
+    const int id = description.group;
+    auto assigned = std::move(assigned_[id].ranks);
+    assigned_.erase(id);
+    pmi::Group group = control::pmi_group(description, options().name);
+    group.children = below_.take_children_with_ranks(id);
+    for (const auto& rank : assigned) group.local_ranks.push_back({rank.rank, rank.binding.cpus});
+    if (!assigned.empty() || !group.children.empty()) wireup_->add_group(std::move(group));
+    if (assigned.empty()) return;
+
+    control::Prepared answer;
+    try {
+      ranks_.prepare(std::move(description), std::move(assigned));
+    } catch (const Refusal& refusal) {
+      answer = {refusal.status, refusal.what(), refusal.app};
+    } catch (const Error& error) {
+      answer = {exit_status::refused, error.what()};
+    }
+    uplink_.send(Kind::prepared, id, encode(answer));
+  }
+
+  void from_below(const Frame& frame) {
+    if (frame.kind != Kind::wireup) {
+      uplink_.link.send(frame);
+      if (frame.kind == Kind::gone) go_on();
+    } else if (wireup_) {
+      wireup_->from_child(frame.proxy, frame.payload);
+    }
+  }
+
+  void beat() {
+    heartbeat_.start(options().heartbeat, [this] { beat(); });
+    const int missed = uplink_.link.beat();
+    // mpirun may merely be stopped. Twice in a row, since one lost packet means nothing.
+    const bool was_unreachable = std::exchange(
+        unreachable_, missed >= control::missed_beats_limit - 1 &&
+                          (setup_.self.parent != control::root_id ||
+                           (setup_.self.target.method == bootstrap::Method::ssh &&
+                            ssh_peer_is_unreachable())));
+    if (unreachable_ && was_unreachable) {
+      log_("no heartbeat from the parent; ending the ranks");
+      fail("the proxy heard no heartbeat");
+    }
+  }
+
+  void finish() {
+    stage_ = Stage::awaiting_stragglers;
+    below_.abandon_unconnected();
+    // A shell starts its background jobs deaf to SIGINT.
+    if (last_end_signal_ != 0 && last_end_signal_ != SIGTERM) ranks_.end(SIGTERM);
+    output_.add_credit(options().output_window);
+    errors_.add_credit(options().output_window);
+    finish_time_ = monotonic_seconds();
+    go_on();
+  }
+
+  // Later, since the caller may be in the middle of its own work.
+  void go_on() {
+    if (stage_ != Stage::running) loop_.post([this] { advance_towards_end(); });
+  }
+
+  bool awaits_stragglers() const {
+    if (last_end_signal_ == SIGKILL) return false;
+    // A wrapper script dies at once, and its program then still has the grace time.
+    if (last_end_signal_ != 0 && ranks_.any_group_remains()) return true;
+    return !(output_.all_closed() && errors_.all_closed()) &&
+           monotonic_seconds() < finish_time_ + straggler_limit;
+  }
+
+  void advance_towards_end() {
+    // The sweep would kill the carriers of our children.
+    if (stage_ == Stage::awaiting_stragglers && below_.empty()) {
+      if (awaits_stragglers()) return stragglers_.start(straggler_poll, [this] { go_on(); });
+      stage_ = Stage::draining;
+      wireup_.reset();
+      leftovers_.sweep();
+      output_.close_when_empty();
+      errors_.close_when_empty();
+    }
+    if (stage_ == Stage::draining && output_.all_closed() && errors_.all_closed()) {
+      stage_ = Stage::done;
+      log_("done");
+      uplink_.send(Kind::done);
+      uplink_.link.when_flushed([this] { loop_.stop(); });
+    }
+  }
+
+  void send_to_parent(std::string message) override { uplink_.send(Kind::wireup, 0, message); }
+  void send_to_child(int child, std::string message) override {
+    below_.send({Kind::wireup, child, 0, message});
+  }
+
+  void rank_aborted(pmi::RankId rank, int exit_code, const std::string& message) override {
+    // Only eight bits of a status survive, and an error must not turn into 0.
+    const int status = exit_code % 256 == 0 && exit_code != 0 ? exit_status::failed : exit_code & 255;
+    const std::string detail = message.empty() || message == "abort" ? "" : ": " + message;
+    report(rank, {status, fmt::format("aborted with code {}{}", exit_code, detail)});
+  }
+  void rank_failed(pmi::RankId rank, const std::string& cause) override {
+    report(rank, {exit_status::failed, cause});
+  }
+  void report(pmi::RankId rank, const control::Failed& failed) {
+    log_("rank {} {}", rank.rank, failed.cause);
+    uplink_.send(Kind::failed, ranks_.process_of(rank), encode(failed));
+  }
+
+  std::string private_directory() override {
+    if (private_directory_.empty()) {
+      std::string path = control::temporary_folder() + "/roster-XXXXXX";
+      if (::mkdtemp(path.data()) == nullptr) fail_with_errno("make " + path);
+      remove_at_end(private_directory_ = path);
+    }
+    return private_directory_;
+  }
+  void remove_at_end(const std::string& path) override { leftovers_.add(path); }
+
+  Loop& loop_;
+  Leftovers& leftovers_;
+  control::Setup setup_;
+  Uplink uplink_;
+  Log log_;
+  std::unique_ptr<Hardware> hardware_;
+  bootstrap::Dialer dialer_;
+  control::Subtree below_;
+  std::optional<wireup::ProxyWireup> wireup_;
+  InputFeed input_;
+  OutputRelay output_;
+  OutputRelay errors_;
+  Ranks ranks_;
+  Timer heartbeat_;
+  Timer stragglers_;
+  std::map<int, control::Assign> assigned_;
+  std::string private_directory_;
+  Stage stage_ = Stage::running;
+  int last_end_signal_ = 0;
+  double finish_time_ = 0;
+  bool unreachable_ = false;
+};
+
+// No child may inherit the control stream.
+Descriptor take_over(int standard) {
+  Descriptor taken(check(::fcntl(standard, F_DUPFD_CLOEXEC, 3), "copy the control stream"));
+  ::dup2(STDERR_FILENO, standard);
+  return taken;
+}
+
+[[noreturn]] void serve(Leftovers& leftovers) {
+  raise_descriptor_limit();
+  Loop loop;
+  std::optional<Proxy> proxy;
+  Signals signals(loop, [&](int number) {
+    if (proxy) proxy->signalled(number);
+  });
+  control::Link parent(
+      loop, take_over(STDIN_FILENO), take_over(STDOUT_FILENO),
+      {.frame =
+           [&](const Frame& frame) {
+             if (proxy) return proxy->from_above(frame);
+             proxy.emplace(loop, signals, parent, leftovers, decode<control::Setup>(frame.payload));
+           },
+       .closed = [](const std::string& cause) { throw Error(cause); }});
+  int status = 0;
+  try {
+    loop.run();
+  } catch (const std::exception& error) {
+    leftovers.sweep();
+    std::fprintf(stderr, "%s\n", error.what());
+    status = exit_status::failed;
+  }
+  // Without destructors: libssh's threads may still be running.
+  ::_exit(status);
+}
+
+}  // namespace
+
+int run() {
+  try {
+    return run_guarded([](Leftovers& leftovers) -> int { serve(leftovers); });
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return exit_status::failed;
+  }
+}
+
+}  // namespace roster::proxy

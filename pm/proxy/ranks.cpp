@@ -1,0 +1,192 @@
+#include "pm/proxy/ranks.hpp"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "base/async/process.hpp"
+#include "pm/control/exit_status.hpp"
+#include "pm/proxy/program.hpp"
+
+namespace roster::proxy {
+namespace {
+
+using control::Kind;
+
+constexpr std::size_t descriptors_per_rank = 3;
+constexpr std::size_t spare_descriptors = 32;
+// Between slices the loop serves output, signals and heartbeats.
+constexpr double start_slice = 0.005;
+
+void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
+  const std::size_t need = descriptors_per_rank * ranks + readers + spare_descriptors;
+  if (const std::size_t limit = raise_descriptor_limit(); need > limit) {
+    fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need, limit);
+  }
+}
+
+bool group_remains(pid_t group) { return ::kill(-group, 0) == 0; }
+
+}  // namespace
+
+void Ranks::prepare(control::Prepare description, std::vector<control::AssignedRank> assigned) {
+  const int id = description.group;
+  Group& group = groups_[id] = {std::move(description), std::move(assigned)};
+  for (const control::App& app : group.description.apps) group.size += app.size;
+  check_descriptor_limit(group.assigned.size() + running_.size(),
+                         std::ranges::count(group.assigned, true, &control::AssignedRank::reads_input));
+
+  for (const control::AssignedRank& rank : group.assigned) {
+    if (!group.apps.contains(rank.app)) group.apps.emplace(rank.app, prepare_app(group, rank));
+    ++group.apps.at(rank.app).unfinished;
+    if (rank.reads_input) services_.input.expect(Rank{&group, &rank}.process());
+  }
+}
+
+Ranks::App Ranks::prepare_app(const Group& group, const control::AssignedRank& first_rank) {
+  const control::App& given = group.description.apps.at(first_rank.app);
+  App app{AppEnvironment(given, group.description.inherited.at(given.inherited), services_.method)};
+  try {
+    app.program = find_program(given, app.environment.value("PATH"));
+  } catch (Refusal& refusal) {
+    refusal.app = first_rank.app;
+    throw;
+  }
+  const std::string interface(app.environment.value("ROSTER_IFACE"));
+  if (!interface.empty() && ::if_nametoindex(interface.c_str()) == 0) {
+    fail("there is no network interface named {}", interface);
+  }
+  // The plan has checked the CPUs, but only a trial shows whether a container forbids this.
+  if (first_rank.binding.memory != MemoryPolicy::none) {
+    services_.hardware->pin(first_rank.binding);
+    services_.hardware->unpin();
+  }
+  return app;
+}
+
+void Ranks::start(int group) {
+  const auto found = groups_.find(group);
+  if (found == groups_.end()) return;
+  for (const auto& rank : found->second.assigned) unstarted_.push_back({&found->second, &rank});
+  start_some();
+}
+
+void Ranks::start_some() {
+  const double until = monotonic_seconds() + start_slice;
+  while (!unstarted_.empty() && monotonic_seconds() < until) {
+    const Rank rank = unstarted_.front();
+    unstarted_.pop_front();
+    start_rank(rank);
+  }
+  if (services_.hardware) services_.hardware->unpin();
+  if (!unstarted_.empty()) services_.loop.post([this] { start_some(); });
+}
+
+void Ranks::start_rank(Rank rank) {
+  if (ending_) return report_end(rank, {.started = false});
+  try {
+    const pid_t child = spawn_rank(rank);
+    services_.log("rank {} started as process {}", rank.assigned->rank, child);
+    running_.emplace(child, rank);
+    services_.signals.watch_child(child, [this, rank, child](int status) {
+      running_.erase(child);
+      if (group_remains(child)) leftover_groups_.push_back(child);
+      services_.log("rank {} {}", rank.assigned->rank, describe_end(status));
+      report_end(rank, {.wait_status = status, .asked_to_end = ending_});
+    });
+  } catch (const std::exception& error) {
+    const auto* refusal = dynamic_cast<const Refusal*>(&error);
+    const control::Failed failed{refusal ? refusal->status : exit_status::failed,
+                                 fmt::format("did not start: {}", error.what())};
+    services_.uplink.send(Kind::failed, rank.process(), encode(failed));
+    report_end(rank, {.started = false});
+  }
+}
+
+pid_t Ranks::spawn_rank(Rank rank) {
+  const control::AssignedRank& assigned = *rank.assigned;
+  const control::App& given = rank.group->description.apps[assigned.app];
+  const App& app = rank.group->apps.at(assigned.app);
+
+  wireup::RankSetup setup = services_.wireup.prepare_rank(rank.id());
+  setup.variables.insert(setup.variables.end(), assigned.variables.begin(), assigned.variables.end());
+  setup.defaults.insert(setup.defaults.end(), assigned.defaults.begin(), assigned.defaults.end());
+  const auto environment = app.environment.for_rank(setup.variables, setup.defaults);
+
+  const int process = rank.process();
+  const bool is_alone = rank.group->size == 1 && process == 0;
+  const Descriptor output = services_.output.open(process, is_alone);
+  const Descriptor errors = services_.errors.open(process, is_alone);
+  const Descriptor input = assigned.reads_input ? services_.input.open(process) : Descriptor();
+  if (!input && !no_input_) {
+    no_input_.reset(check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
+  }
+
+  Command command{.program = app.program,
+                  .arguments = given.command,
+                  .environment = environment.data(),
+                  .directory = given.directory,
+                  .descriptors = {{(input ? input : no_input_).get(), STDIN_FILENO},
+                                  {output.get(), STDOUT_FILENO},
+                                  {errors.get(), STDERR_FILENO}}};
+  if (setup.socket) command.descriptors.push_back({setup.socket.get(), wireup::rank_descriptor});
+
+  // The rank inherits the binding, so even its loader runs in the right place.
+  if (services_.hardware) services_.hardware->pin(assigned.binding);
+  try {
+    return spawn(command);
+  } catch (const std::system_error& error) {
+    throw cannot_run(given.command.front(), error.code().value());
+  }
+}
+
+void Ranks::report_end(Rank rank, control::Exited exited) {
+  const int process = rank.process();
+  services_.input.close(process);
+  services_.output.catch_up(process);
+  services_.errors.catch_up(process);
+  const pmi::Standing standing = services_.wireup.rank_exited(rank.id());
+  exited.left_unfinalized = standing == pmi::Standing::unfinished;
+
+  App& app = rank.group->apps.at(rank.assigned->app);
+  app.spoke_pmi |= standing != pmi::Standing::silent;
+  if (--app.unfinished == 0 && !app.spoke_pmi && rank.group->size > 1 && !ending_) {
+    if (const auto warning = wireup::explain_silence(app.program)) {
+      services_.uplink.send(Kind::warning, 0, *warning);
+    }
+  }
+  services_.uplink.send(Kind::exited, process, encode(exited));
+}
+
+void Ranks::signal(int number) {
+  for (const auto& [child, rank] : running_) {
+    // A rank may have moved to another group.
+    if (::getpgid(child) != child) ::kill(child, number);
+    ::kill(-child, number);
+  }
+}
+
+void Ranks::end(int signal_number) {
+  services_.signals.reap();  // what has ended already did so by itself
+  ending_ = true;
+  std::erase_if(leftover_groups_, std::not_fn(group_remains));
+  // A stopped process acts on a signal only once it continues.
+  for (const int number : {signal_number, SIGCONT}) {
+    signal(number);
+    for (const pid_t group : leftover_groups_) ::kill(-group, number);
+  }
+}
+
+bool Ranks::any_group_remains() const {
+  return std::ranges::any_of(leftover_groups_, group_remains);
+}
+
+int Ranks::process_of(pmi::RankId rank) const {
+  return groups_.at(rank.group).description.first_process + rank.rank;
+}
+
+}  // namespace roster::proxy

@@ -1,0 +1,89 @@
+// The ranks of this host: checks that they can start, starts them pinned, signals them, and
+// reports their ends.
+#pragma once
+
+#include <sys/types.h>
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/async/signals.hpp"
+#include "pm/control/messages.hpp"
+#include "pm/proxy/environment.hpp"
+#include "pm/proxy/input_feed.hpp"
+#include "pm/proxy/log.hpp"
+#include "pm/proxy/output_relay.hpp"
+#include "pm/topology/hardware.hpp"
+#include "pm/wireup/wireup.hpp"
+
+namespace roster::proxy {
+
+class Ranks {
+ public:
+  struct Services {
+    Loop& loop;
+    Signals& signals;
+    Uplink uplink;
+    bootstrap::Method method;
+    Hardware* hardware;  // null for an unbound job
+    wireup::ProxyWireup& wireup;
+    InputFeed& input;
+    OutputRelay& output;
+    OutputRelay& errors;
+    const Log& log;
+  };
+
+  explicit Ranks(Services services) : services_(services) {}
+
+  // Throws, a Refusal if it knows the exit status, unless the ranks can start.
+  void prepare(control::Prepare description, std::vector<control::AssignedRank> assigned);
+  void start(int group);
+
+  // To the process group of each rank that runs.
+  void signal(int number);
+  // The same, and no more ranks start. Also reaches what an ended rank has left in its group.
+  void end(int signal_number);
+  bool any_group_remains() const;
+
+  int process_of(pmi::RankId rank) const;
+
+ private:
+  struct App {
+    AppEnvironment environment;
+    std::string program;
+    int unfinished = 0;  // local ranks
+    bool spoke_pmi = false;
+  };
+  struct Group {
+    control::Prepare description;
+    std::vector<control::AssignedRank> assigned;
+    std::map<int, App> apps;  // those that have ranks here
+    int size = 0;
+  };
+  struct Rank {
+    Group* group;
+    const control::AssignedRank* assigned;
+
+    pmi::RankId id() const { return {group->description.group, assigned->rank}; }
+    int process() const { return group->description.first_process + assigned->rank; }
+  };
+
+  App prepare_app(const Group& group, const control::AssignedRank& first_rank);
+  void start_some();
+  void start_rank(Rank rank);
+  pid_t spawn_rank(Rank rank);
+  void report_end(Rank rank, control::Exited exited);
+
+  Services services_;
+  std::map<int, Group> groups_;
+  std::deque<Rank> unstarted_;
+  std::map<pid_t, Rank> running_;
+  std::vector<pid_t> leftover_groups_;
+  Descriptor no_input_;
+  bool ending_ = false;
+};
+
+}  // namespace roster::proxy
