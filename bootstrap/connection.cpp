@@ -171,7 +171,8 @@ void Connection::read_diagnostics() {
 void Connection::carrier_ended(const std::string& how) {
   drain_diagnostics();
   std::array<char, 4096> block;
-  for (ssize_t size = 0; stream_ && (size = ::read(stream_.get(), block.data(), block.size())) > 0;) {
+  for (ssize_t size = 0;
+       stream_ && (size = ::read(stream_.get(), block.data(), block.size())) > 0;) {
     greeting_.add_noise({block.data(), static_cast<std::size_t>(size)});
   }
 

@@ -66,9 +66,10 @@ std::string_view Greeting::answer(std::string_view message) {
     complete_ = true;
   } else if (word == "absent") {
     if (detail != own_architecture()) {
-      fail("it is {} and this host is {}, so the proxy cannot be sent; install Roster there, at "
-           "the same path as here",
-           detail, own_architecture());
+      fail(
+          "it is {} and this host is {}, so the proxy cannot be sent; install Roster there, at "
+          "the same path as here",
+          detail, own_architecture());
     }
     static const std::string script =
         own_shipment().script(fmt::format("{}send", mark), proxy_argument);

@@ -18,8 +18,8 @@ namespace {
 constexpr std::size_t largest_shipped_file = 1 << 30;
 
 bool belongs_to_c_library(std::string_view name) {
-  constexpr std::string_view prefixes[] = {"ld-", "ld64.", "libc.", "libm.", "libpthread.", "libdl.",
-                                           "librt."};
+  constexpr std::string_view prefixes[] = {"ld-",         "ld64.",  "libc.", "libm.",
+                                           "libpthread.", "libdl.", "librt."};
   return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 

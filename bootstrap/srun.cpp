@@ -9,16 +9,11 @@ Command srun_command(const Target& target, const Options& options) {
                   .isolation = Command::Isolation::own_session,
                   // Killing srun would kill the proxy before it has cleaned up.
                   .dies_with_us = false};
-  command.arguments = {command.program,
-                       "--nodes=1",
-                       "--ntasks=1",
-                       "--nodelist=" + target.name,
-                       "--whole",
-                       "--overlap",
-                       "--cpu-bind=none",
-                       "--mpi=none",
-                       "--chdir=/",
-                       "--job-name=roster-proxy"};
+  command.arguments = {command.program,   "--nodes=1",
+                       "--ntasks=1",      "--nodelist=" + target.name,
+                       "--whole",         "--overlap",
+                       "--cpu-bind=none", "--mpi=none",
+                       "--chdir=/",       "--job-name=roster-proxy"};
   for (const auto& words : {options.arguments, proxy_command(options)}) {
     command.arguments.insert(command.arguments.end(), words.begin(), words.end());
   }

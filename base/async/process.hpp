@@ -21,8 +21,8 @@ struct Command {
     int theirs;
   };
 
-  std::string program;  // searched for in our PATH unless it has a slash
-  std::vector<std::string> arguments;  // with the program's name first
+  std::string program;                       // searched for in our PATH unless it has a slash
+  std::vector<std::string> arguments;        // with the program's name first
   const char* const* environment = nullptr;  // ours if null
   std::string directory;                     // ours if empty
   std::vector<Inherited> descriptors;

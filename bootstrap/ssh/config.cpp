@@ -18,14 +18,26 @@ constexpr std::size_t deepest_include = 16;  // as in ssh
 
 // Ignoring these changes neither whom we reach, nor whom we trust, nor how we are protected.
 // If libssh then fails to log in, the system's ssh has its turn.
-constexpr std::string_view harmless_keywords[] = {
-    "addkeystoagent",      "batchmode",           "compression",
-    "connectionattempts",  "escapechar",          "forwardx11",
-    "forwardx11trusted",   "gssapiauthentication", "hashknownhosts",
-    "kbdinteractiveauthentication", "loglevel",   "numberofpasswordprompts",
-    "passwordauthentication", "requesttty",       "sendenv",
-    "serveralivecountmax", "serveraliveinterval", "tcpkeepalive",
-    "updatehostkeys",      "visualhostkey"};
+constexpr std::string_view harmless_keywords[] = {"addkeystoagent",
+                                                  "batchmode",
+                                                  "compression",
+                                                  "connectionattempts",
+                                                  "escapechar",
+                                                  "forwardx11",
+                                                  "forwardx11trusted",
+                                                  "gssapiauthentication",
+                                                  "hashknownhosts",
+                                                  "kbdinteractiveauthentication",
+                                                  "loglevel",
+                                                  "numberofpasswordprompts",
+                                                  "passwordauthentication",
+                                                  "requesttty",
+                                                  "sendenv",
+                                                  "serveralivecountmax",
+                                                  "serveraliveinterval",
+                                                  "tcpkeepalive",
+                                                  "updatehostkeys",
+                                                  "visualhostkey"};
 
 constexpr std::string_view handled_keywords[] = {
     "hostname", "identityfile", "port", "stricthostkeychecking", "user", "userknownhostsfile"};
@@ -144,7 +156,8 @@ std::optional<SshRoute> SshConfig::route(const Target& target) {
   route.accepts_any_new_key = route.known_hosts == "/dev/null" &&
                               is_among(lenient, lower_case(value_or("stricthostkeychecking", "")));
 
-  for (const std::string& file : {route.known_hosts, (system_folder_ / "ssh_known_hosts").string()}) {
+  for (const std::string& file :
+       {route.known_hosts, (system_folder_ / "ssh_known_hosts").string()}) {
     if (has_markers(file) || has_markers(file + "2")) return std::nullopt;
   }
   if (route.port == 0) return std::nullopt;

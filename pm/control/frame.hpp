@@ -37,7 +37,7 @@ enum class Kind : std::uint32_t {
   failed,
   suspended,  // empty
   waits,
-  warning,  // text
+  warning,   // text
   stopping,  // empty; the proxy itself was sent the signal `subject`
   done,      // empty
   gone,      // from the parent of `proxy`

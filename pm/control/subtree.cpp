@@ -54,7 +54,8 @@ void Subtree::start_child(const Member& member, std::span<const Member> below) {
   Child& child = *(children_[member.id] = std::make_unique<Child>(member.id, dialer_.loop));
 
   bootstrap::Connection::Events events;
-  events.ready = [this, &child, setup = encode(Setup{options_, member, {below.begin(), below.end()}})](
+  events.ready = [this, &child,
+                  setup = encode(Setup{options_, member, {below.begin(), below.end()}})](
                      Descriptor stream) { connected(child, std::move(stream), setup); };
   events.ended = [this, &child](bootstrap::Ending ending) {
     if (child.link) child.link->drain();

@@ -31,7 +31,8 @@ bool is_of_outer_job(std::string_view variable) {
 std::vector<std::string> inherited_variables(const Surroundings& surroundings,
                                              const EnvironmentOptions& options) {
   const bool by_default = surroundings.line.settings.text("ROSTER_ENV") == "all";
-  const bool all = options.inherit == Inherit::unsaid ? by_default : options.inherit == Inherit::all;
+  const bool all =
+      options.inherit == Inherit::unsaid ? by_default : options.inherit == Inherit::all;
   std::vector<std::string> variables;
   for (const auto* next = surroundings.environment; *next != nullptr; ++next) {
     const std::string_view variable = *next;
@@ -85,14 +86,14 @@ control::Prepare describe_group(const Surroundings& surroundings, std::span<cons
     const auto [index, is_new] = inherited_index.try_emplace(&choice, group.inherited.size());
     if (is_new) group.inherited.push_back(inherited_variables(surroundings, choice));
 
-    control::App app{.command = segment.command,
-                     .directory = segment.directory.empty()
-                                      ? std::filesystem::path(surroundings.directory)
-                                      : std::filesystem::path(surroundings.directory) /
-                                            segment.directory,
-                     .path = segment.path,
-                     .inherited = index->second,
-                     .given = from_settings};
+    control::App app{
+        .command = segment.command,
+        .directory = segment.directory.empty()
+                         ? std::filesystem::path(surroundings.directory)
+                         : std::filesystem::path(surroundings.directory) / segment.directory,
+        .path = segment.path,
+        .inherited = index->second,
+        .given = from_settings};
     app.given.push_back(entry("PWD", app.directory));
     for (const auto* options : {&line.environment, &segment.environment}) {
       for (const auto& [name, value] : options->values) app.given.push_back(entry(name, value));

@@ -33,7 +33,8 @@ std::vector<std::string> launcher_arguments(const Settings& settings) {
   if (text.empty()) return {};
   wordexp_t words{};
   if (::wordexp(text.c_str(), &words, WRDE_NOCMD) != 0) {
-    fail("{} cannot be split into words: check its quotes", settings.origin("ROSTER_LAUNCHER_ARGS"));
+    fail("{} cannot be split into words: check its quotes",
+         settings.origin("ROSTER_LAUNCHER_ARGS"));
   }
   std::vector<std::string> arguments(words.we_wordv, words.we_wordv + words.we_wordc);
   ::wordfree(&words);
@@ -86,7 +87,8 @@ Fleet::Fleet(Loop& loop, Signals& signals, const Settings& settings, const Reque
 bootstrap::Target Fleet::target_for(const Host& host, const Request& request) const {
   const std::string launcher = settings_.text("ROSTER_LAUNCHER");
   Method method = Method::ssh;
-  if (launcher == "fork" || (is_this_host(host.name) && host.port == 0 && is_this_user(host.user))) {
+  if (launcher == "fork" ||
+      (is_this_host(host.name) && host.port == 0 && is_this_user(host.user))) {
     method = Method::local;
   } else if (launcher == "slurm" || (launcher == "auto" && request.scheduler == "slurm")) {
     method = Method::srun;
@@ -162,8 +164,9 @@ void Fleet::greet(Proxy& proxy, const control::Hello& hello) {
     if (!topology) topology = std::make_shared<Topology>(Topology::from_bytes(hello.topology));
     proxy.facts.topology = topology;
   }
-  voice_.say(Voice::steps, "{} is up, through {}", member.target.name,
-             member.parent == control::root_id ? below_.carrier(member.id) : name_of(member.parent));
+  voice_.say(
+      Voice::steps, "{} is up, through {}", member.target.name,
+      member.parent == control::root_id ? below_.carrier(member.id) : name_of(member.parent));
   if (!hello.log_file.empty()) {
     voice_.say(Voice::warnings, "{} logs to {}", member.target.name, hello.log_file);
   }
@@ -200,8 +203,8 @@ void Fleet::part_with(Proxy& proxy, control::Gone gone) {
     --starting_;
     if (!std::exchange(has_failure_, true)) give_up_at_ = monotonic_seconds() + settling_time;
   } else {
-    voice_.say(Voice::steps, "{} cannot reach {} ({}); going there directly", name_of(member.parent),
-               member.target.name, gone.cause);
+    voice_.say(Voice::steps, "{} cannot reach {} ({}); going there directly",
+               name_of(member.parent), member.target.name, gone.cause);
     cut_off.push_back(member.id);
   }
   start_directly(cut_off);

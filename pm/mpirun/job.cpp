@@ -212,10 +212,9 @@ void Job::interrupt(int number) {
 void Job::time_out() {
   if (outcome_.running() == 0 && !launcher_.is_busy()) return;  // only output is left
   is_impatient_ = true;
-  give_up(exit_status::timed_out,
-          fmt::format("the job timed out after {:g} s ({})",
-                      line_.settings.seconds("ROSTER_TIMEOUT"),
-                      line_.settings.origin("ROSTER_TIMEOUT")));
+  give_up(exit_status::timed_out, fmt::format("the job timed out after {:g} s ({})",
+                                              line_.settings.seconds("ROSTER_TIMEOUT"),
+                                              line_.settings.origin("ROSTER_TIMEOUT")));
 }
 
 void Job::lose_hosts(const std::vector<int>& proxies, const std::string& message) {
@@ -234,7 +233,8 @@ void Job::lose_output(const std::string& cause) {
 
 void Job::watch_output() {
   output_watch_.start(output_watch_interval, [this] { watch_output(); });
-  if (outcome_.running() > 0 && ending_since_ == 0 && output_.has_lost_its_reader()) lose_output("");
+  if (outcome_.running() > 0 && ending_since_ == 0 && output_.has_lost_its_reader())
+    lose_output("");
   const std::size_t progress = output_.progress();
   const bool has_moved = std::exchange(output_progress_, progress) != progress;
   if (!is_impatient_ || !is_killed_ || has_moved || output_.is_idle()) return;
@@ -324,7 +324,8 @@ void Job::send_to_child(int child, std::string message) {
 }
 
 void Job::fence_broken(pmi::RankId missing) {
-  after_rank_event(outcome_.broke_fence(launcher_.group(missing.group).first_process + missing.rank));
+  after_rank_event(
+      outcome_.broke_fence(launcher_.group(missing.group).first_process + missing.rank));
 }
 
 void Job::spawn_requested(int ticket, pmi::SpawnRequest) {

@@ -11,7 +11,8 @@ inline std::string listing(std::span<const std::string> names, std::size_t most 
   for (const std::string& name : names.first(std::min(most, names.size()))) {
     text.append(text.empty() ? "" : ", ").append(name);
   }
-  if (names.size() > most) text.append(" and ").append(std::to_string(names.size() - most) + " more");
+  if (names.size() > most)
+    text.append(" and ").append(std::to_string(names.size() - most) + " more");
   return text;
 }
 

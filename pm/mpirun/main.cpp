@@ -5,9 +5,9 @@
 #include <cstdio>
 
 #include "base/async/process.hpp"
+#include "base/error.hpp"
 #include "bootstrap/greeting.hpp"
 #include "pm/control/exit_status.hpp"
-#include "base/error.hpp"
 #include "pm/mpirun/job.hpp"
 #include "pm/mpirun/version.hpp"
 #include "pm/proxy/proxy.hpp"
@@ -48,7 +48,8 @@ int preview(const CommandLine& line, Request request) {
     for (const std::string& warning : line.warnings) complain("warning: ", warning);
     plan = make_plan(request, preview_facts(request, line.explain));
   }
-  for (const auto& warning : explain(plan, line.explain.format, Terminal::of(STDOUT_FILENO), print)) {
+  for (const auto& warning :
+       explain(plan, line.explain.format, Terminal::of(STDOUT_FILENO), print)) {
     complain("warning: ", warning);
   }
   return 0;

@@ -125,7 +125,8 @@ void Outcome::job_ends(int status, std::string cause) {
 
 void Outcome::job_is_interrupted(int signal_number) {
   status_is_interrupt_ |= !status_;
-  job_ends(exit_status::of_signal(signal_number), "interrupted by " + describe_signal(signal_number));
+  job_ends(exit_status::of_signal(signal_number),
+           "interrupted by " + describe_signal(signal_number));
 }
 
 // Ranks that all caught the signal may choose a status, as a job does that wants to be requeued.

@@ -69,7 +69,8 @@ std::vector<std::string> exit_code_lines(const Outcome& outcome) {
 
 // A rank at a time: a million of them as one document would take gigabytes.
 std::string json_report(const Outcome& outcome) {
-  const nlohmann::json cause = outcome.cause().empty() ? nlohmann::json() : nlohmann::json(outcome.cause());
+  const nlohmann::json cause =
+      outcome.cause().empty() ? nlohmann::json() : nlohmann::json(outcome.cause());
   std::string text = fmt::format(R"({{"version":1,"status":{},"cause":{},"ranks":[)",
                                  outcome.status(), as_text(cause));
   for (const char* separator = "\n"; const Outcome::Process& process : outcome.processes()) {

@@ -17,7 +17,8 @@ class Voice {
 
   Voice(Output& output, const Settings& settings)
       : output_(output),
-        level_(settings.yes("ROSTER_VERBOSE") ? ranks : settings.number("ROSTER_INFO_LEVEL")) {}
+        level_(settings.yes("ROSTER_VERBOSE") ? std::int64_t{ranks}
+                                              : settings.number("ROSTER_INFO_LEVEL")) {}
 
   bool says(Level level) const { return level <= level_; }
 

@@ -12,9 +12,9 @@ namespace {
 // These describe the host or the login that they were set on, and would mislead on another.
 bool describes_host(std::string_view name) {
   constexpr std::string_view names[] = {
-      "DISPLAY",       "XAUTHORITY",      "HOSTNAME",        "HOST",
-      "SSH_AUTH_SOCK", "SSH_AGENT_PID",   "SSH_CLIENT",      "SSH_CONNECTION",
-      "SSH_TTY",       "KRB5CCNAME",      "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
+      "DISPLAY",       "XAUTHORITY",      "HOSTNAME",          "HOST",
+      "SSH_AUTH_SOCK", "SSH_AGENT_PID",   "SSH_CLIENT",        "SSH_CONNECTION",
+      "SSH_TTY",       "KRB5CCNAME",      "XDG_RUNTIME_DIR",   "DBUS_SESSION_BUS_ADDRESS",
       "SLURM_NODEID",  "SLURMD_NODENAME", "SLURM_CPUS_ON_NODE"};
   return std::ranges::find(names, name) != std::end(names);
 }
@@ -41,7 +41,8 @@ AppEnvironment::AppEnvironment(const control::App& app, std::span<const std::str
     if (comes_with_login(variable_name(*entry), method)) entries_[variable_name(*entry)] = *entry;
   }
   for (const auto& entry : inherited) {
-    if (!is_set_by_host(variable_name(entry), method)) entries_[variable_name(entry)] = entry.c_str();
+    if (!is_set_by_host(variable_name(entry), method))
+      entries_[variable_name(entry)] = entry.c_str();
   }
   for (const auto& entry : app.given) entries_[variable_name(entry)] = entry.c_str();
 }

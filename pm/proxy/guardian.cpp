@@ -23,7 +23,8 @@ pid_t parent_of(const std::filesystem::path& process) {
   try {
     // "PID (NAME) STATE PARENT ...", where the name may hold anything.
     const std::string status = read_file(process / "stat", 4096);
-    return to_number<pid_t>(split(std::string_view(status).substr(status.rfind(')'))).at(2)).value();
+    return to_number<pid_t>(split(std::string_view(status).substr(status.rfind(')'))).at(2))
+        .value();
   } catch (const std::exception&) {
     return 0;  // it has just ended
   }

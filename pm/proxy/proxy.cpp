@@ -45,8 +45,8 @@ class Proxy final : public wireup::ProxyListener {
         input_(loop, uplink_),
         output_(loop, uplink_, Kind::stdout_bytes, options().output_window, [this] { go_on(); }),
         errors_(loop, uplink_, Kind::stderr_bytes, options().output_window, [this] { go_on(); }),
-        ranks_({loop, signals, uplink_, setup_.self.target.method, hardware_.get(), *wireup_, input_,
-                output_, errors_, log_}),
+        ranks_({loop, signals, uplink_, setup_.self.target.method, hardware_.get(), *wireup_,
+                input_, output_, errors_, log_}),
         heartbeat_(loop),
         stragglers_(loop) {
     control::Hello hello{machine_identity()};
@@ -139,10 +139,10 @@ class Proxy final : public wireup::ProxyListener {
     const int missed = uplink_.link.beat();
     // mpirun may merely be stopped. Twice in a row, since one lost packet means nothing.
     const bool was_unreachable = std::exchange(
-        unreachable_, missed >= control::missed_beats_limit - 1 &&
-                          (setup_.self.parent != control::root_id ||
-                           (setup_.self.target.method == bootstrap::Method::ssh &&
-                            ssh_peer_is_unreachable())));
+        unreachable_,
+        missed >= control::missed_beats_limit - 1 &&
+            (setup_.self.parent != control::root_id ||
+             (setup_.self.target.method == bootstrap::Method::ssh && ssh_peer_is_unreachable())));
     if (unreachable_ && was_unreachable) {
       log_("no heartbeat from the parent; ending the ranks");
       fail("the proxy heard no heartbeat");
@@ -198,7 +198,8 @@ class Proxy final : public wireup::ProxyListener {
 
   void rank_aborted(pmi::RankId rank, int exit_code, const std::string& message) override {
     // Only eight bits of a status survive, and an error must not turn into 0.
-    const int status = exit_code % 256 == 0 && exit_code != 0 ? exit_status::failed : exit_code & 255;
+    const int status =
+        exit_code % 256 == 0 && exit_code != 0 ? exit_status::failed : exit_code & 255;
     const std::string detail = message.empty() || message == "abort" ? "" : ": " + message;
     report(rank, {status, fmt::format("aborted with code {}{}", exit_code, detail)});
   }
@@ -257,14 +258,14 @@ Descriptor take_over(int standard) {
   Signals signals(loop, [&](int number) {
     if (proxy) proxy->signalled(number);
   });
-  control::Link parent(
-      loop, take_over(STDIN_FILENO), take_over(STDOUT_FILENO),
-      {.frame =
-           [&](const Frame& frame) {
-             if (proxy) return proxy->from_above(frame);
-             proxy.emplace(loop, signals, parent, leftovers, decode<control::Setup>(frame.payload));
-           },
-       .closed = [](const std::string& cause) { throw Error(cause); }});
+  control::Link parent(loop, take_over(STDIN_FILENO), take_over(STDOUT_FILENO),
+                       {.frame =
+                            [&](const Frame& frame) {
+                              if (proxy) return proxy->from_above(frame);
+                              proxy.emplace(loop, signals, parent, leftovers,
+                                            decode<control::Setup>(frame.payload));
+                            },
+                        .closed = [](const std::string& cause) { throw Error(cause); }});
   int status = 0;
   try {
     loop.run();

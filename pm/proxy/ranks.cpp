@@ -25,7 +25,8 @@ constexpr double start_slice = 0.005;
 void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
   const std::size_t need = descriptors_per_rank * ranks + readers + spare_descriptors;
   if (const std::size_t limit = raise_descriptor_limit(); need > limit) {
-    fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need, limit);
+    fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need,
+         limit);
   }
 }
 
@@ -37,8 +38,9 @@ void Ranks::prepare(control::Prepare description, std::vector<control::AssignedR
   const int id = description.group;
   Group& group = groups_[id] = {std::move(description), std::move(assigned)};
   for (const control::App& app : group.description.apps) group.size += app.size;
-  check_descriptor_limit(group.assigned.size() + running_.size(),
-                         std::ranges::count(group.assigned, true, &control::AssignedRank::reads_input));
+  check_descriptor_limit(
+      group.assigned.size() + running_.size(),
+      std::ranges::count(group.assigned, true, &control::AssignedRank::reads_input));
 
   for (const control::AssignedRank& rank : group.assigned) {
     if (!group.apps.contains(rank.app)) group.apps.emplace(rank.app, prepare_app(group, rank));
@@ -113,7 +115,8 @@ pid_t Ranks::spawn_rank(Rank rank) {
   const App& app = rank.group->apps.at(assigned.app);
 
   wireup::RankSetup setup = services_.wireup.prepare_rank(rank.id());
-  setup.variables.insert(setup.variables.end(), assigned.variables.begin(), assigned.variables.end());
+  setup.variables.insert(setup.variables.end(), assigned.variables.begin(),
+                         assigned.variables.end());
   setup.defaults.insert(setup.defaults.end(), assigned.defaults.begin(), assigned.defaults.end());
   const auto environment = app.environment.for_rank(setup.variables, setup.defaults);
 

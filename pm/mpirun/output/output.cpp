@@ -71,8 +71,7 @@ Output::Output(Loop& loop, const Settings& settings, int ranks, Events events)
       file_names_{file_name_of(settings, "ROSTER_OUTFILE_PATTERN"),
                   file_name_of(settings, "ROSTER_ERRFILE_PATTERN")},
       is_ordered_(settings.text("ROSTER_OUTPUT") == "ordered"),
-      writers_{{{loop, writer_events(events_)},
-                {loop, writer_events(events_)}}},
+      writers_{{{loop, writer_events(events_)}, {loop, writer_events(events_)}}},
       file_writer_(loop, writer_events(events_)) {
   const int only = rank_setting(settings, "ROSTER_OUTPUT_FROM", ranks).value_or(-1);
   only_process_ = {rank_setting(settings, "ROSTER_OUTPUT", ranks).value_or(only), only};
@@ -82,10 +81,11 @@ Output::Output(Loop& loop, const Settings& settings, int ranks, Events events)
                                         standard_destination(STDOUT_FILENO, "standard output"));
   const auto out = status_of(STDOUT_FILENO);
   const auto error = status_of(STDERR_FILENO);
-  standard_[1] = out.st_dev == error.st_dev && out.st_ino == error.st_ino
-                     ? standard_[0]
-                     : std::make_shared<Sink>(loop, spool_, writers_[1],
-                                              standard_destination(STDERR_FILENO, "standard error"));
+  standard_[1] =
+      out.st_dev == error.st_dev && out.st_ino == error.st_ino
+          ? standard_[0]
+          : std::make_shared<Sink>(loop, spool_, writers_[1],
+                                   standard_destination(STDERR_FILENO, "standard error"));
 }
 
 void Output::write(Stream stream, int process, const Origin& origin, std::string_view bytes) {
@@ -131,8 +131,8 @@ Sink* Output::open_file(const std::string& path) {
     events_.failed(fmt::format("cannot write to {}: {}", path, std::strerror(errno)));
     return nullptr;
   }
-  file.sink = std::make_unique<Sink>(loop_, spool_, file_writer_,
-                                     Destination{file.descriptor.get(), path});
+  file.sink =
+      std::make_unique<Sink>(loop_, spool_, file_writer_, Destination{file.descriptor.get(), path});
   return file.sink.get();
 }
 
@@ -164,7 +164,8 @@ void Output::take_turns() {
 void Output::end_all() {
   all_ended_ = true;
   for (const Stream stream : {standard_output, standard_error}) {
-    while (!open_sinks_[stream].empty()) deliver(stream, open_sinks_[stream].begin()->first, {}, {});
+    while (!open_sinks_[stream].empty())
+      deliver(stream, open_sinks_[stream].begin()->first, {}, {});
   }
   take_turns();
 }

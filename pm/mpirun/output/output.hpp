@@ -31,9 +31,9 @@ class Output {
   // Lets out whatever still waits for a process that will never end its streams.
   void end_all();
 
-  void print(std::string_view text);                // on standard output
-  void say(std::string_view message);               // on standard error, after the program's name
-  void show_progress(std::string_view message);     // on a terminal alone; empty erases it
+  void print(std::string_view text);             // on standard output
+  void say(std::string_view message);            // on standard error, after the program's name
+  void show_progress(std::string_view message);  // on a terminal alone; empty erases it
   void line_was_typed();
 
   bool is_behind(Stream stream) const;
