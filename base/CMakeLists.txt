@@ -3,6 +3,7 @@ add_library(roster_base STATIC
   error.cpp
   format.cpp
   text.cpp
+  wait_board.cpp
   settings/collective_table.cpp
   settings/launch_table.cpp
   settings/listing.cpp

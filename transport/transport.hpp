@@ -72,7 +72,7 @@ class Transport {
   // The payload size that suits the packets of a message that long. At least 64.
   virtual std::size_t packet_size(std::size_t message_size) const = 0;
 
-  // Room for a payload, or null. Fill it and commit it before any other call.
+  // Room for a payload, or null. Fill it and commit it before any call but expose.
   virtual std::byte* reserve(int peer, std::size_t size) = 0;
   // With `more`, the packet may wait for others to join it, until the next poll() or flush().
   virtual void commit(int peer, const Header& header, bool more) = 0;

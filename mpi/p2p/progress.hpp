@@ -11,9 +11,6 @@ namespace roster::mpi {
 // Moves messages, then advances every Task. True if anything happened.
 bool progress();
 
-// For the calls that return at once (MPI_Test, MPI_Iprobe): also gives way on a crowded host.
-void progress_once();
-
 // Work that goes on in the background, such as a nonblocking collective.
 class Task : public Link {
  public:
@@ -35,14 +32,15 @@ struct Awaited {
   int tag = -1;   // negative for any
 };
 
+// For the calls that return at once (MPI_Test, MPI_Iprobe): also gives way on a crowded host.
+void progress_once(const Awaited& awaited = {});
+
 // One wait: it spins, then yields, then sleeps, as the wait mode and the crowding say.
 class Waiter {
  public:
-  explicit Waiter(const Awaited& awaited = {}) : awaited_(awaited) {}
+  explicit Waiter(const Awaited& awaited = {});
   Waiter(const Waiter&) = delete;
-  ~Waiter() {
-    if (stage_ > Stage::yielding) end_long_wait();
-  }
+  ~Waiter();
 
   // Makes progress, or lets a little time pass. Other threads may run meanwhile.
   void step();
@@ -50,15 +48,16 @@ class Waiter {
   void restart();
 
  private:
-  enum class Stage : std::uint8_t { spinning, yielding, resting };
-
   void idle();
-  void end_long_wait();
+  void sleep();
+  void stop_watching();
 
   Awaited awaited_;
-  Stage stage_ = Stage::spinning;
   std::uint32_t turns_ = 0;
-  std::int64_t since_ = 0;
+  std::int64_t idle_since_ = 0;
+  bool is_watching_ = false;  // this is the thread that sleeps on the transports
+  bool has_napped_ = false;
+  bool is_posted_ = false;  // on the board
 };
 
 // `condition` may depend on transfers, tasks, and shared memory whose writer wakes this rank.
@@ -71,7 +70,20 @@ void wait_until(Condition condition, const Awaited& awaited = {}) {
   } while (!condition());
 }
 
+// The same for the calls that return at once: whether `condition` holds after one try.
+template <typename Condition>
+bool test_once(Condition condition, const Awaited& awaited = {}) {
+  if (condition()) return true;
+  progress_once(awaited);
+  return condition();
+}
+
 // Call after making another thread's condition true outside progress().
 void wake_threads();
+
+// Reads the settings for waiting. The thread of MP_CSS_INTERRUPT needs `locking`.
+void start_waiting();
+void start_progress_thread();
+void stop_progress_thread();
 
 }  // namespace roster::mpi

@@ -10,6 +10,7 @@ namespace roster::mpi {
 
 class Request : public Object {
  public:
+  using Handle = MPI_Request;
   static constexpr Kind kind = Kind::request;
 
   // `owner` handles the request's errors; null stands for MPI_COMM_SELF.
@@ -26,7 +27,7 @@ class Request : public Object {
   virtual void start() {}  // persistent requests only
   virtual void cancel();   // raises, unless overridden
   virtual Awaited awaited() const { return {}; }
-  // Called as the user's handle goes away; returns an error code.
+  // Called as the program gives up its handle, complete or not; returns an error code.
   virtual int dispose() { return MPI_SUCCESS; }
 
   const Ref<Communicator> communicator;
@@ -36,5 +37,7 @@ class Request : public Object {
 
 // Keeps a request that nobody will wait for until it is complete.
 void keep_until_complete(Ref<Request> request);
+// For MPI_Finalize: waits for the kept requests that send.
+void finish_kept_requests();
 
 }  // namespace roster::mpi

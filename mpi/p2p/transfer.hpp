@@ -8,6 +8,7 @@
 
 #include "mpi/datatype/buffer.hpp"
 #include "mpi/p2p/list.hpp"
+#include "mpi/p2p/progress.hpp"
 
 namespace roster::mpi {
 
@@ -20,10 +21,17 @@ struct Envelope {
   bool operator==(const Envelope&) const = default;
 };
 
-// The contexts of the library's own traffic in MPI_Finalize; no communicator may have it.
+// The context of the library's own traffic in MPI_Finalize; no communicator may have it.
 inline constexpr std::uint64_t runtime_context = ~std::uint64_t{0};
 
-enum class SendMode : std::uint8_t { standard, synchronous };
+enum class SendMode : std::uint8_t {
+  standard,
+  synchronous,
+  batched,  // standard, but a burst may linger in the kernel until progress() or flush_sends()
+};
+
+enum class Step : std::uint8_t;
+struct Arrival;
 
 // Needs no initialising, and may be started again once done.
 struct Transfer : Link {
@@ -38,14 +46,14 @@ struct Transfer : Link {
   bool truncated() const { return bytes > buffer.bytes; }
 
   // The rest is the protocol's.
-  std::uint8_t step;
+  Step step;
   bool cancelling;
   SendMode mode;
-  std::uint64_t sequence;
-  std::uint64_t partner;
+  std::uint64_t sequence;  // a send's place among those to its peer; a receive's among the posted
+  std::uint64_t partner;   // the address of the peer's Transfer
   std::size_t moved;
-  std::size_t limit;
-  void* window;
+  std::size_t limit;  // the bytes to move
+  void* window;       // a send's exposed buffer
 };
 
 void start_send(Transfer& send, int peer, const Envelope& envelope, const Buffer& buffer,
@@ -56,7 +64,21 @@ void start_receive(Transfer& receive, int peer, const Envelope& envelope, const 
 // Sends a short message at once, with no Transfer, if nothing is in the way.
 [[nodiscard]] bool try_send(int peer, const Envelope& envelope, const Buffer& buffer);
 
+void flush_sends();
+
 void wait(Transfer& transfer);
+Awaited awaited_of(const Transfer& transfer);
+
+// A message that has arrived and that no receive has matched.
+struct Probed {
+  Arrival* arrival;  // null if there is none; good until the next progress() or receive
+  Envelope envelope;
+  std::size_t bytes;
+};
+Probed probe(const Envelope& pattern);
+// Takes the message out of matching for good; only the call below can then receive it.
+void set_aside(Arrival& arrival);
+void start_receive(Transfer& receive, Arrival& arrival, const Buffer& buffer);
 
 // The transfer still has to be waited for; `cancelled` then tells which way it went.
 void cancel(Transfer& transfer);

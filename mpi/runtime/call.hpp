@@ -17,6 +17,7 @@ inline bool locking = false;  // set once, in MPI_Init
 
 void lock_library();
 void unlock_library();
+bool is_lock_wanted();  // by another thread
 
 // Holds the lock and names the call. Scopes nest, since callbacks may call MPI.
 class CallScope {

@@ -27,6 +27,10 @@ struct Job {
 
 inline Job job;
 
+// These two work at any time: the kernel's name for the host, and the user's if mpirun gave it.
+std::string kernel_host_name();
+std::string planned_host_name();
+
 // MPI_APPNUM and MPI_UNIVERSE_SIZE, or -1. The first call asks the launcher.
 int application_number();
 int universe_size();

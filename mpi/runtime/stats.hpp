@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace roster::mpi {
@@ -20,7 +21,11 @@ struct Counter {
 // The counter of, say, ("allgather", "ring"). The look-up is slow; the reference stays valid.
 Counter& counter(std::string_view operation, std::string_view method);
 
-// Collective over the world: rank 0 prints the totals on standard error.
-void report_stats();
+// This rank's counts, as text to be added to another's.
+std::string export_counts();
+void add_counts(std::string_view exported);
+
+// A table of those that are not zero.
+std::string stats_report();
 
 }  // namespace roster::mpi

@@ -35,6 +35,7 @@ ShmTransport::ShmTransport(Receiver& receiver, std::vector<int> ranks, int self,
                              Mailslot::Address::from_text(leader))),
       self_(segment_.member(segment_.rank())),
       prefer_rings_(options.prefer_rings),
+      whole_packet_bytes_(packet_size(0)),
       mates_by_peer_(local_ranks_.size()),
       regions_(ranks_.size()) {}
 
@@ -153,9 +154,9 @@ void ShmTransport::end_sleep() {
   mailslot_.discard_knocks();
 }
 
-void ShmTransport::nap(std::chrono::nanoseconds longest) const {
-  const timespec limit{longest.count() / 1'000'000'000, longest.count() % 1'000'000'000};
-  ::syscall(SYS_futex, &self_.sleep, FUTEX_WAIT, Sleep::on_futex, &limit);
+bool ShmTransport::nap(const timespec& longest) const {
+  ::syscall(SYS_futex, &self_.sleep, FUTEX_WAIT, Sleep::on_futex, &longest);
+  return self_.sleep == Sleep::awake;
 }
 
 void ShmTransport::rouse(Member& member) {

@@ -5,7 +5,7 @@
 // A sleeper must therefore keep its first nap short, and poll again before a long one.
 #pragma once
 
-#include <chrono>
+#include <ctime>
 #include <vector>
 
 #include "transport/shm/cross_memory.hpp"
@@ -64,13 +64,16 @@ class ShmTransport final : public Transport {
   // needs no lock, and a wake ends it.
   void begin_futex_sleep() { self_.sleep = Sleep::on_futex; }
   void end_futex_sleep() { self_.sleep = Sleep::awake; }
-  void nap(std::chrono::nanoseconds longest) const;
+  bool nap(const timespec& longest) const;  // true if woken
   void wake(int peer) { wake(segment_.member(local_rank_of(peer))); }
 
   // Tells the peers whether this process is certain to poll soon.
   void set_attentive(bool attentive) {
     self_.attentive.store(attentive, std::memory_order_relaxed);
   }
+
+  // A message of up to this size travels in one packet.
+  std::size_t whole_packet_bytes() const { return whole_packet_bytes_; }
 
   bool crowded() const { return segment_.crowded(); }
   std::byte* region(int peer);
@@ -113,6 +116,7 @@ class ShmTransport final : public Transport {
   Segment segment_;
   Member& self_;
   bool prefer_rings_;
+  std::size_t whole_packet_bytes_;
   std::uint32_t callers_seen_ = 0;
   std::vector<std::unique_ptr<Mate>> mates_;  // those whose channel is open
   std::vector<Mate*> mates_by_peer_;

@@ -1,0 +1,27 @@
+#include "pm/hang/board.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace roster::hang {
+namespace {
+
+// A rank renews its record while it polls; an old one means that it has gone back to work.
+constexpr std::int64_t polling_lifetime_ns = 1'000'000'000;
+
+}  // namespace
+
+RankWait Board::read(int local_rank) const {
+  using enum WaitRecord::State;
+  const WaitRecord record = entries_.read(local_rank);
+  if (record.state < unknown || record.state > finalized) return {};
+  if (record.state == polling && monotonic_ns() - record.posted_ns > polling_lifetime_ns) {
+    return {.state = running};
+  }
+  const auto end = std::ranges::find_if(record.call, [](unsigned char letter) {
+    return std::isalnum(letter) == 0 && letter != '_';
+  });
+  return {record.state, record.direction, record.peer, record.tag, {record.call.begin(), end}};
+}
+
+}  // namespace roster::hang

@@ -1,0 +1,26 @@
+// The proxy's side of the board on which its ranks post what they are waiting for.
+#pragma once
+
+#include "base/wait_board.hpp"
+#include "pm/hang/report.hpp"
+
+namespace roster::hang {
+
+class Board {
+ public:
+  // At least one rank. Throws if the file cannot be made.
+  explicit Board(int local_ranks)
+      : file_(WaitBoard::make_file(local_ranks)), entries_(file_.get()) {}
+
+  // Close-on-exec. Each rank inherits it under the number in `wait_board_variable`, and finds its
+  // entry by `place_variable::local_rank`.
+  int descriptor() const { return file_.get(); }
+
+  RankWait read(int local_rank) const;
+
+ private:
+  Descriptor file_;
+  WaitBoard entries_;
+};
+
+}  // namespace roster::hang
