@@ -31,7 +31,8 @@ WaitBoard::WaitBoard(int file) {
   const int seals = ::fcntl(file, F_GET_SEALS);
   if (seals < 0 || (seals & board_seals) != board_seals) fail("descriptor {} is no board", file);
   size_ = static_cast<int>(::lseek(file, 0, SEEK_END) / sizeof(Entry));
-  void* memory = ::mmap(nullptr, size_ * sizeof(Entry), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* memory =
+      ::mmap(nullptr, size_ * sizeof(Entry), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (memory == MAP_FAILED) fail_with_errno("map the board of waiting ranks");
   entries_ = static_cast<Entry*>(memory);
 }
@@ -44,7 +45,8 @@ void WaitBoard::post(int local_rank, WaitRecord record) {
   Entry& entry = entries_[local_rank];
   ++entry.version;
   // Release: a reader that sees a new word also sees the odd version before it.
-  for (std::size_t i = 0; i < words; ++i) entry.record[i].store(values[i], std::memory_order_release);
+  for (std::size_t i = 0; i < words; ++i)
+    entry.record[i].store(values[i], std::memory_order_release);
   ++entry.version;
 }
 

@@ -27,9 +27,9 @@ struct WaitRecord {
 
   State state = State::unknown;
   Direction direction = Direction::none;
-  std::int32_t peer = -1;        // a world rank, or negative for any
-  std::int32_t tag = -1;         // negative for any
-  std::int64_t posted_ns = 0;    // by the host's monotonic clock
+  std::int32_t peer = -1;       // a world rank, or negative for any
+  std::int32_t tag = -1;        // negative for any
+  std::int64_t posted_ns = 0;   // by the host's monotonic clock
   std::array<char, 40> call{};  // ends with a zero
 };
 

@@ -95,7 +95,8 @@ std::span<const Setting> message_settings() {
        .flags = "stats",
        .kind = yes_no,
        .preset = "no",
-       .help = "in MPI_Finalize, print the algorithms and protocols that ran, with calls and bytes"},
+       .help =
+           "in MPI_Finalize, print the algorithms and protocols that ran, with calls and bytes"},
   };
   return rows;
 }

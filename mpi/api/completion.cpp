@@ -42,9 +42,11 @@ class Completion {
 
   // Raises the first failure, as `code` unless that is MPI_SUCCESS. `owner` keeps its communicator.
   void report(Ref<Communicator>& owner, int code) const {
-    if (failure_ == MPI_SUCCESS) [[likely]] return;
+    if (failure_ == MPI_SUCCESS) [[likely]]
+      return;
     owner = failed_comm_;
-    raise_on(owner ? handle_of(*owner) : nullptr, code == MPI_SUCCESS ? failure_ : code, "{}", cause_);
+    raise_on(owner ? handle_of(*owner) : nullptr, code == MPI_SUCCESS ? failure_ : code, "{}",
+             cause_);
   }
 
  private:
@@ -108,9 +110,11 @@ void Completion::conclude_into(std::size_t place, MPI_Status* statuses, std::siz
 bool Completion::all(MPI_Status* statuses) {
   for (const MPI_Request handle : handles_) {
     Request* const request = active_request(handle);
-    if (request != nullptr && !reach([&] { return request->is_complete(); }, *request)) return false;
+    if (request != nullptr && !reach([&] { return request->is_complete(); }, *request))
+      return false;
   }
-  for (std::size_t place = 0; place < handles_.size(); ++place) conclude_into(place, statuses, place);
+  for (std::size_t place = 0; place < handles_.size(); ++place)
+    conclude_into(place, statuses, place);
   return true;
 }
 
@@ -217,7 +221,8 @@ int MPI_Testany(int count, MPI_Request requests[], int* which, int* done, MPI_St
   return complete_any(__func__, Manner::test, count, requests, which, done, status);
 }
 
-int MPI_Request_get_status_any(int count, const MPI_Request requests[], int* which, int* done, MPI_Status* status) {
+int MPI_Request_get_status_any(int count, const MPI_Request requests[], int* which, int* done,
+                               MPI_Status* status) {
   return complete_any(__func__, Manner::look, count, requests, which, done, status);
 }
 
@@ -230,18 +235,22 @@ int MPI_Testall(int count, MPI_Request requests[], int* done, MPI_Status* status
   return complete_all(__func__, Manner::test, count, requests, done, statuses);
 }
 
-int MPI_Request_get_status_all(int count, const MPI_Request requests[], int* done, MPI_Status* statuses) {
+int MPI_Request_get_status_all(int count, const MPI_Request requests[], int* done,
+                               MPI_Status* statuses) {
   return complete_all(__func__, Manner::look, count, requests, done, statuses);
 }
 
-int MPI_Waitsome(int count, MPI_Request requests[], int* finished, int which[], MPI_Status* statuses) {
+int MPI_Waitsome(int count, MPI_Request requests[], int* finished, int which[],
+                 MPI_Status* statuses) {
   return complete_some(__func__, Manner::wait, count, requests, finished, which, statuses);
 }
 
-int MPI_Testsome(int count, MPI_Request requests[], int* finished, int which[], MPI_Status* statuses) {
+int MPI_Testsome(int count, MPI_Request requests[], int* finished, int which[],
+                 MPI_Status* statuses) {
   return complete_some(__func__, Manner::test, count, requests, finished, which, statuses);
 }
 
-int MPI_Request_get_status_some(int count, const MPI_Request requests[], int* finished, int which[], MPI_Status* statuses) {
+int MPI_Request_get_status_some(int count, const MPI_Request requests[], int* finished, int which[],
+                                MPI_Status* statuses) {
   return complete_some(__func__, Manner::look, count, requests, finished, which, statuses);
 }

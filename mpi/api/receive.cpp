@@ -207,44 +207,54 @@ int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status* status) {
 
 int MPI_Iprobe(int source, int tag, MPI_Comm comm, int* found, MPI_Status* status) {
   return guarded(__func__, comm, [&] {
-    probe_for(Address::from(communicator(comm), source, tag), &required(found, "flag"), nullptr, status);
+    probe_for(Address::from(communicator(comm), source, tag), &required(found, "flag"), nullptr,
+              status);
   });
 }
 
 int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {
   return guarded(__func__, comm, [&] {
-    probe_for(Address::from(communicator(comm), source, tag), nullptr, &required(message, "message"), status);
+    probe_for(Address::from(communicator(comm), source, tag), nullptr,
+              &required(message, "message"), status);
   });
 }
 
-int MPI_Improbe(int source, int tag, MPI_Comm comm, int* found, MPI_Message* message, MPI_Status* status) {
+int MPI_Improbe(int source, int tag, MPI_Comm comm, int* found, MPI_Message* message,
+                MPI_Status* status) {
   return guarded(__func__, comm, [&] {
     required(message, "message") = MPI_MESSAGE_NULL;
-    probe_for(Address::from(communicator(comm), source, tag), &required(found, "flag"), message, status);
+    probe_for(Address::from(communicator(comm), source, tag), &required(found, "flag"), message,
+              status);
   });
 }
 
-int MPI_Recv(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* status) {
+int MPI_Recv(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+             MPI_Status* status) {
   return receive_now(__func__, {data, count, type, source, tag}, comm, status);
 }
 
-int MPI_Recv_c(void* data, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* status) {
+int MPI_Recv_c(void* data, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+               MPI_Status* status) {
   return receive_now(__func__, {data, count, type, source, tag}, comm, status);
 }
 
-int MPI_Irecv(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Irecv(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+              MPI_Request* request) {
   return receive_later(__func__, {data, count, type, source, tag}, comm, request);
 }
 
-int MPI_Irecv_c(void* data, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Irecv_c(void* data, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                MPI_Request* request) {
   return receive_later(__func__, {data, count, type, source, tag}, comm, request);
 }
 
-int MPI_Recv_init(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Recv_init(void* data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                  MPI_Request* request) {
   return prepare_receive_request(__func__, {data, count, type, source, tag}, comm, request);
 }
 
-int MPI_Recv_init_c(void* data, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Recv_init_c(void* data, MPI_Count count, MPI_Datatype type, int source, int tag,
+                    MPI_Comm comm, MPI_Request* request) {
   return prepare_receive_request(__func__, {data, count, type, source, tag}, comm, request);
 }
 
@@ -252,46 +262,71 @@ int MPI_Mrecv(void* data, int count, MPI_Datatype type, MPI_Message* message, MP
   return receive_matched_now(__func__, {data, count, type}, message, status);
 }
 
-int MPI_Mrecv_c(void* data, MPI_Count count, MPI_Datatype type, MPI_Message* message, MPI_Status* status) {
+int MPI_Mrecv_c(void* data, MPI_Count count, MPI_Datatype type, MPI_Message* message,
+                MPI_Status* status) {
   return receive_matched_now(__func__, {data, count, type}, message, status);
 }
 
-int MPI_Imrecv(void* data, int count, MPI_Datatype type, MPI_Message* message, MPI_Request* request) {
+int MPI_Imrecv(void* data, int count, MPI_Datatype type, MPI_Message* message,
+               MPI_Request* request) {
   return receive_matched_later(__func__, {data, count, type}, message, request);
 }
 
-int MPI_Imrecv_c(void* data, MPI_Count count, MPI_Datatype type, MPI_Message* message, MPI_Request* request) {
+int MPI_Imrecv_c(void* data, MPI_Count count, MPI_Datatype type, MPI_Message* message,
+                 MPI_Request* request) {
   return receive_matched_later(__func__, {data, count, type}, message, request);
 }
 
-int MPI_Sendrecv(const void* send, int send_count, MPI_Datatype send_type, int destination, int send_tag, void* receive, int receive_count, MPI_Datatype receive_type, int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
-  return exchange_now(__func__, {send, send_count, send_type, destination, send_tag}, {receive, receive_count, receive_type, source, receive_tag}, comm, status);
+int MPI_Sendrecv(const void* send, int send_count, MPI_Datatype send_type, int destination,
+                 int send_tag, void* receive, int receive_count, MPI_Datatype receive_type,
+                 int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
+  return exchange_now(__func__, {send, send_count, send_type, destination, send_tag},
+                      {receive, receive_count, receive_type, source, receive_tag}, comm, status);
 }
 
-int MPI_Sendrecv_c(const void* send, MPI_Count send_count, MPI_Datatype send_type, int destination, int send_tag, void* receive, MPI_Count receive_count, MPI_Datatype receive_type, int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
-  return exchange_now(__func__, {send, send_count, send_type, destination, send_tag}, {receive, receive_count, receive_type, source, receive_tag}, comm, status);
+int MPI_Sendrecv_c(const void* send, MPI_Count send_count, MPI_Datatype send_type, int destination,
+                   int send_tag, void* receive, MPI_Count receive_count, MPI_Datatype receive_type,
+                   int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
+  return exchange_now(__func__, {send, send_count, send_type, destination, send_tag},
+                      {receive, receive_count, receive_type, source, receive_tag}, comm, status);
 }
 
-int MPI_Sendrecv_replace(void* data, int count, MPI_Datatype type, int destination, int send_tag, int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
-  return exchange_now(__func__, {data, count, type, destination, send_tag}, {data, count, type, source, receive_tag}, comm, status, true);
+int MPI_Sendrecv_replace(void* data, int count, MPI_Datatype type, int destination, int send_tag,
+                         int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
+  return exchange_now(__func__, {data, count, type, destination, send_tag},
+                      {data, count, type, source, receive_tag}, comm, status, true);
 }
 
-int MPI_Sendrecv_replace_c(void* data, MPI_Count count, MPI_Datatype type, int destination, int send_tag, int source, int receive_tag, MPI_Comm comm, MPI_Status* status) {
-  return exchange_now(__func__, {data, count, type, destination, send_tag}, {data, count, type, source, receive_tag}, comm, status, true);
+int MPI_Sendrecv_replace_c(void* data, MPI_Count count, MPI_Datatype type, int destination,
+                           int send_tag, int source, int receive_tag, MPI_Comm comm,
+                           MPI_Status* status) {
+  return exchange_now(__func__, {data, count, type, destination, send_tag},
+                      {data, count, type, source, receive_tag}, comm, status, true);
 }
 
-int MPI_Isendrecv(const void* send, int send_count, MPI_Datatype send_type, int destination, int send_tag, void* receive, int receive_count, MPI_Datatype receive_type, int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
-  return exchange_later(__func__, {send, send_count, send_type, destination, send_tag}, {receive, receive_count, receive_type, source, receive_tag}, comm, request);
+int MPI_Isendrecv(const void* send, int send_count, MPI_Datatype send_type, int destination,
+                  int send_tag, void* receive, int receive_count, MPI_Datatype receive_type,
+                  int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
+  return exchange_later(__func__, {send, send_count, send_type, destination, send_tag},
+                        {receive, receive_count, receive_type, source, receive_tag}, comm, request);
 }
 
-int MPI_Isendrecv_c(const void* send, MPI_Count send_count, MPI_Datatype send_type, int destination, int send_tag, void* receive, MPI_Count receive_count, MPI_Datatype receive_type, int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
-  return exchange_later(__func__, {send, send_count, send_type, destination, send_tag}, {receive, receive_count, receive_type, source, receive_tag}, comm, request);
+int MPI_Isendrecv_c(const void* send, MPI_Count send_count, MPI_Datatype send_type, int destination,
+                    int send_tag, void* receive, MPI_Count receive_count, MPI_Datatype receive_type,
+                    int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
+  return exchange_later(__func__, {send, send_count, send_type, destination, send_tag},
+                        {receive, receive_count, receive_type, source, receive_tag}, comm, request);
 }
 
-int MPI_Isendrecv_replace(void* data, int count, MPI_Datatype type, int destination, int send_tag, int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
-  return exchange_later(__func__, {data, count, type, destination, send_tag}, {data, count, type, source, receive_tag}, comm, request, true);
+int MPI_Isendrecv_replace(void* data, int count, MPI_Datatype type, int destination, int send_tag,
+                          int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
+  return exchange_later(__func__, {data, count, type, destination, send_tag},
+                        {data, count, type, source, receive_tag}, comm, request, true);
 }
 
-int MPI_Isendrecv_replace_c(void* data, MPI_Count count, MPI_Datatype type, int destination, int send_tag, int source, int receive_tag, MPI_Comm comm, MPI_Request* request) {
-  return exchange_later(__func__, {data, count, type, destination, send_tag}, {data, count, type, source, receive_tag}, comm, request, true);
+int MPI_Isendrecv_replace_c(void* data, MPI_Count count, MPI_Datatype type, int destination,
+                            int send_tag, int source, int receive_tag, MPI_Comm comm,
+                            MPI_Request* request) {
+  return exchange_later(__func__, {data, count, type, destination, send_tag},
+                        {data, count, type, source, receive_tag}, comm, request, true);
 }

@@ -39,7 +39,8 @@ class GeneralizedRequest final : public Request {
   }
 
   void complete() {
-    if (std::exchange(is_complete_, true)) raise(MPI_ERR_REQUEST, "the request is complete already");
+    if (std::exchange(is_complete_, true))
+      raise(MPI_ERR_REQUEST, "the request is complete already");
     wake_threads();
     if (is_freed_) check_code(dispose());
   }

@@ -112,98 +112,126 @@ int buffer_by_request(const char* call, const SendArguments& arguments, MPI_Requ
 
 using namespace roster::mpi;
 
-int MPI_Send(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Send(const void* data, int count, MPI_Datatype type, int destination, int tag,
+             MPI_Comm comm) {
   return send_now(__func__, {data, count, type, destination, tag, comm});
 }
 
-int MPI_Send_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Send_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+               MPI_Comm comm) {
   return send_now(__func__, {data, count, type, destination, tag, comm});
 }
 
-int MPI_Rsend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Rsend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+              MPI_Comm comm) {
   return send_now(__func__, {data, count, type, destination, tag, comm});
 }
 
-int MPI_Rsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Rsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                MPI_Comm comm) {
   return send_now(__func__, {data, count, type, destination, tag, comm});
 }
 
-int MPI_Ssend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Ssend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+              MPI_Comm comm) {
   return send_now(__func__, {data, count, type, destination, tag, comm}, SendMode::synchronous);
 }
 
-int MPI_Ssend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Ssend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                MPI_Comm comm) {
   return send_now(__func__, {data, count, type, destination, tag, comm}, SendMode::synchronous);
 }
 
-int MPI_Bsend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Bsend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+              MPI_Comm comm) {
   return buffer_now(__func__, {data, count, type, destination, tag, comm});
 }
 
-int MPI_Bsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+int MPI_Bsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                MPI_Comm comm) {
   return buffer_now(__func__, {data, count, type, destination, tag, comm});
 }
 
-int MPI_Isend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+              MPI_Comm comm, MPI_Request* request) {
   return send_later(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Isend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Isend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                MPI_Comm comm, MPI_Request* request) {
   return send_later(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Irsend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Irsend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+               MPI_Comm comm, MPI_Request* request) {
   return send_later(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Irsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Irsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                 MPI_Comm comm, MPI_Request* request) {
   return send_later(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Issend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
-  return send_later(__func__, {data, count, type, destination, tag, comm}, request, SendMode::synchronous);
+int MPI_Issend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+               MPI_Comm comm, MPI_Request* request) {
+  return send_later(__func__, {data, count, type, destination, tag, comm}, request,
+                    SendMode::synchronous);
 }
 
-int MPI_Issend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
-  return send_later(__func__, {data, count, type, destination, tag, comm}, request, SendMode::synchronous);
+int MPI_Issend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                 MPI_Comm comm, MPI_Request* request) {
+  return send_later(__func__, {data, count, type, destination, tag, comm}, request,
+                    SendMode::synchronous);
 }
 
-int MPI_Ibsend(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Ibsend(const void* data, int count, MPI_Datatype type, int destination, int tag,
+               MPI_Comm comm, MPI_Request* request) {
   return buffer_by_request(__func__, {data, count, type, destination, tag, comm}, request, false);
 }
 
-int MPI_Ibsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Ibsend_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                 MPI_Comm comm, MPI_Request* request) {
   return buffer_by_request(__func__, {data, count, type, destination, tag, comm}, request, false);
 }
 
-int MPI_Send_init(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Send_init(const void* data, int count, MPI_Datatype type, int destination, int tag,
+                  MPI_Comm comm, MPI_Request* request) {
   return prepare_send(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Send_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Send_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                    MPI_Comm comm, MPI_Request* request) {
   return prepare_send(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Rsend_init(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Rsend_init(const void* data, int count, MPI_Datatype type, int destination, int tag,
+                   MPI_Comm comm, MPI_Request* request) {
   return prepare_send(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Rsend_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Rsend_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                     MPI_Comm comm, MPI_Request* request) {
   return prepare_send(__func__, {data, count, type, destination, tag, comm}, request);
 }
 
-int MPI_Ssend_init(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
-  return prepare_send(__func__, {data, count, type, destination, tag, comm}, request, SendMode::synchronous);
+int MPI_Ssend_init(const void* data, int count, MPI_Datatype type, int destination, int tag,
+                   MPI_Comm comm, MPI_Request* request) {
+  return prepare_send(__func__, {data, count, type, destination, tag, comm}, request,
+                      SendMode::synchronous);
 }
 
-int MPI_Ssend_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
-  return prepare_send(__func__, {data, count, type, destination, tag, comm}, request, SendMode::synchronous);
+int MPI_Ssend_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                     MPI_Comm comm, MPI_Request* request) {
+  return prepare_send(__func__, {data, count, type, destination, tag, comm}, request,
+                      SendMode::synchronous);
 }
 
-int MPI_Bsend_init(const void* data, int count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Bsend_init(const void* data, int count, MPI_Datatype type, int destination, int tag,
+                   MPI_Comm comm, MPI_Request* request) {
   return buffer_by_request(__func__, {data, count, type, destination, tag, comm}, request, true);
 }
 
-int MPI_Bsend_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Bsend_init_c(const void* data, MPI_Count count, MPI_Datatype type, int destination, int tag,
+                     MPI_Comm comm, MPI_Request* request) {
   return buffer_by_request(__func__, {data, count, type, destination, tag, comm}, request, true);
 }

@@ -59,57 +59,57 @@ int MPI_Status_set_cancelled(MPI_Status* status, int value) {
 }
 
 int MPI_Get_count(const MPI_Status* status, MPI_Datatype type, int* count) {
- return get_count(__func__, status, type, count);
+  return get_count(__func__, status, type, count);
 }
 
 int MPI_Get_count_c(const MPI_Status* status, MPI_Datatype type, MPI_Count* count) {
- return get_count(__func__, status, type, count);
+  return get_count(__func__, status, type, count);
 }
 
 int MPI_Get_elements(const MPI_Status* status, MPI_Datatype type, int* count) {
- return get_elements(__func__, status, type, count);
+  return get_elements(__func__, status, type, count);
 }
 
 int MPI_Get_elements_c(const MPI_Status* status, MPI_Datatype type, MPI_Count* count) {
- return get_elements(__func__, status, type, count);
+  return get_elements(__func__, status, type, count);
 }
 
 int MPI_Get_elements_x(const MPI_Status* status, MPI_Datatype type, MPI_Count* count) {
- return get_elements(__func__, status, type, count);
+  return get_elements(__func__, status, type, count);
 }
 
 int MPI_Status_set_elements(MPI_Status* status, MPI_Datatype type, int count) {
- return set_elements(__func__, status, type, count);
+  return set_elements(__func__, status, type, count);
 }
 
 int MPI_Status_set_elements_c(MPI_Status* status, MPI_Datatype type, MPI_Count count) {
- return set_elements(__func__, status, type, count);
+  return set_elements(__func__, status, type, count);
 }
 
 int MPI_Status_set_elements_x(MPI_Status* status, MPI_Datatype type, MPI_Count count) {
- return set_elements(__func__, status, type, count);
+  return set_elements(__func__, status, type, count);
 }
 
 int MPI_Status_get_source(const MPI_Status* status, int* value) {
- return get_field(__func__, status, &MPI_Status::MPI_SOURCE, value);
+  return get_field(__func__, status, &MPI_Status::MPI_SOURCE, value);
 }
 
 int MPI_Status_set_source(MPI_Status* status, int value) {
- return set_field(__func__, status, &MPI_Status::MPI_SOURCE, value);
+  return set_field(__func__, status, &MPI_Status::MPI_SOURCE, value);
 }
 
 int MPI_Status_get_tag(const MPI_Status* status, int* value) {
- return get_field(__func__, status, &MPI_Status::MPI_TAG, value);
+  return get_field(__func__, status, &MPI_Status::MPI_TAG, value);
 }
 
 int MPI_Status_set_tag(MPI_Status* status, int value) {
- return set_field(__func__, status, &MPI_Status::MPI_TAG, value);
+  return set_field(__func__, status, &MPI_Status::MPI_TAG, value);
 }
 
 int MPI_Status_get_error(const MPI_Status* status, int* value) {
- return get_field(__func__, status, &MPI_Status::MPI_ERROR, value);
+  return get_field(__func__, status, &MPI_Status::MPI_ERROR, value);
 }
 
 int MPI_Status_set_error(MPI_Status* status, int value) {
- return set_field(__func__, status, &MPI_Status::MPI_ERROR, value);
+  return set_field(__func__, status, &MPI_Status::MPI_ERROR, value);
 }

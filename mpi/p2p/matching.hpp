@@ -47,7 +47,7 @@ struct Arrival : Link {
   Funding funding;  // `none` for an offer
   std::size_t bytes;
   std::uint64_t sequence;
-  Filler* filler;  // while its data is still coming
+  Filler* filler;                                          // while its data is still coming
   std::unique_ptr<std::array<Hook, pattern_count>> hooks;  // once indexed
 
   std::byte* contents() { return reinterpret_cast<std::byte*>(this + 1); }

@@ -24,7 +24,8 @@ struct Address {
 
   static Address from(Communicator& comm, int source, int tag) {
     if (tag != MPI_ANY_TAG) non_negative(tag, "tag", MPI_ERR_TAG);
-    return {comm, source == MPI_ANY_SOURCE ? source : world_rank(comm, source),
+    return {comm,
+            source == MPI_ANY_SOURCE ? source : world_rank(comm, source),
             {comm.context, source, tag}};
   }
 

@@ -50,7 +50,9 @@ inline Words label_of(const Envelope& envelope) { return std::bit_cast<Words>(en
 inline std::uint64_t address_of(Transfer& transfer) {
   return reinterpret_cast<std::uintptr_t>(&transfer);
 }
-inline Transfer& transfer_at(std::uint64_t address) { return *reinterpret_cast<Transfer*>(address); }
+inline Transfer& transfer_at(std::uint64_t address) {
+  return *reinterpret_cast<Transfer*>(address);
+}
 
 inline transport::Header make_header(Packet kind, const Words& label, std::size_t size = 0,
                                      std::uint32_t extra = 0) {

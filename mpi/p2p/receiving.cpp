@@ -92,7 +92,8 @@ void hand_over(Arrival& arrival, Transfer& receive) {
 
 void finish_receive(Transfer& receive) {
   receive.done = true;
-  if (receive.step != Step::filling) [[likely]] return;
+  if (receive.step != Step::filling) [[likely]]
+    return;
   const std::unique_ptr<Filler> filler(static_cast<Filler*>(&receive));
   filler->arrival->filler = nullptr;
   if (filler->claimant != nullptr) hand_over(*filler->arrival, *filler->claimant);
@@ -101,7 +102,8 @@ void finish_receive(Transfer& receive) {
 // What does not fit is dropped. True if that was the last of the message.
 bool take_bytes(Transfer& receive, const std::byte* bytes, std::size_t size) {
   if (receive.moved < receive.buffer.bytes) {
-    receive.buffer.unpack(receive.moved, bytes, std::min(size, receive.buffer.bytes - receive.moved));
+    receive.buffer.unpack(receive.moved, bytes,
+                          std::min(size, receive.buffer.bytes - receive.moved));
   }
   receive.moved += size;
   if (receive.moved < receive.limit) return false;
@@ -126,9 +128,9 @@ void accept_offer(Transfer& receive, const Offer& offer) {
   receive.limit = std::min(offer.bytes, receive.buffer.bytes);
   if (receive.limit == 0) return finish_fetch(receive);
   if (offer.has_key && receive.buffer.is_contiguous()) {
-    const auto result = route_of(receive.peer)
-                            .transport->read(receive.peer, offer.key, receive.buffer.data,
-                                             receive.limit, &receive);
+    const auto result =
+        route_of(receive.peer)
+            .transport->read(receive.peer, offer.key, receive.buffer.data, receive.limit, &receive);
     if (result == transport::ReadResult::finished) return finish_fetch(receive);
     if (result == transport::ReadResult::started) return;
   }
@@ -140,7 +142,8 @@ void keep_eager(int rank, const Envelope& envelope, std::size_t bytes, const std
                 std::size_t size) {
   const bool is_common = charge_common(bytes);
   if (is_common) refund(rank, charge_for(bytes));
-  Arrival& arrival = add_arrival(rank, envelope, bytes, is_common ? Funding::common : Funding::peer);
+  Arrival& arrival =
+      add_arrival(rank, envelope, bytes, is_common ? Funding::common : Funding::peer);
   if (size == bytes) {
     std::memcpy(arrival.contents(), payload, size);
   } else {

@@ -19,8 +19,8 @@ namespace roster::mpi {
 namespace {
 
 constexpr std::int64_t microsecond = 1000;
-constexpr std::int64_t yielding_ns = 2000 * microsecond;  // waking costs a few percent of this
-constexpr std::int64_t slow_yield_ns = 1500;              // then another process has run
+constexpr std::int64_t yielding_ns = 2000 * microsecond;   // waking costs a few percent of this
+constexpr std::int64_t slow_yield_ns = 1500;               // then another process has run
 constexpr std::int64_t first_nap_ns = 1000 * microsecond;  // see shm_transport.hpp
 constexpr std::int64_t peer_check_ns = 1'000'000 * microsecond;
 constexpr std::uint32_t spins_per_clock_look = 4096;
@@ -61,9 +61,7 @@ struct LibraryLock {
 bool sleeps_on_futex() { return wiring.shm != nullptr && wiring.networks.empty(); }
 bool is_crowded() { return job.crowded || is_cpu_contended; }
 
-std::uint32_t spins_now() {
-  return is_crowded() && !policy.spins_when_crowded ? 0 : policy.spins;
-}
+std::uint32_t spins_now() { return is_crowded() && !policy.spins_when_crowded ? 0 : policy.spins; }
 
 void give_way(std::int64_t now) {
   {
@@ -75,7 +73,7 @@ void give_way(std::int64_t now) {
 
 void spin_once() {
   const Unlocked unlocked;
-  locking && is_lock_wanted() ? static_cast<void>(::sched_yield()) : transport::relax();
+  locking&& is_lock_wanted() ? static_cast<void>(::sched_yield()) : transport::relax();
 }
 
 void check_peers_now_and_then(std::int64_t now, int suspect) try {
@@ -132,21 +130,25 @@ Waiter::Waiter(const Awaited& awaited) : awaited_(awaited) {
 
 Waiter::~Waiter() {
   if (--waiters == 0 && wiring.shm != nullptr) wiring.shm->set_attentive(false);
-  if (is_watching_) [[unlikely]] stop_watching();
-  if (is_posted_) [[unlikely]] post_state(WaitRecord::State::running);
+  if (is_watching_) [[unlikely]]
+    stop_watching();
+  if (is_posted_) [[unlikely]]
+    post_state(WaitRecord::State::running);
 }
 
 void Waiter::restart() {
   turns_ = 0;
   idle_since_ = 0;
   has_napped_ = false;
-  if (is_watching_) [[unlikely]] stop_watching();
+  if (is_watching_) [[unlikely]]
+    stop_watching();
 }
 
 void Waiter::step() {
   if (!progress()) return idle();
   restart();
-  if (locking && is_lock_wanted()) [[unlikely]] spin_once();
+  if (locking && is_lock_wanted()) [[unlikely]]
+    spin_once();
 }
 
 void Waiter::idle() {

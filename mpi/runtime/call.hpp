@@ -24,12 +24,14 @@ class CallScope {
  public:
   explicit CallScope(const char* name) : outer_(current_call), locked_(locking && !outer_) {
     current_call = name;
-    if (locked_) [[unlikely]] lock_library();
+    if (locked_) [[unlikely]]
+      lock_library();
   }
   CallScope(const CallScope&) = delete;
   ~CallScope() {
     current_call = outer_;
-    if (locked_) [[unlikely]] unlock_library();
+    if (locked_) [[unlikely]]
+      unlock_library();
   }
 
  private:
@@ -52,7 +54,8 @@ class Unlocked {
 [[noreturn]] void raise_not_running();
 
 inline void require_running() {
-  if (phase.load(std::memory_order_relaxed) != Phase::running) [[unlikely]] raise_not_running();
+  if (phase.load(std::memory_order_relaxed) != Phase::running) [[unlikely]]
+    raise_not_running();
 }
 
 // Prints "roster: rank R on HOST: MESSAGE" unless the message is empty, and ends every rank.

@@ -40,7 +40,8 @@ struct FarewellTree {
 
 void send_farewell(int rank, std::string_view text) {
   Transfer send;
-  start_send(send, rank, {runtime_context, job.rank, 0}, Buffer::of_bytes(text.data(), text.size()));
+  start_send(send, rank, {runtime_context, job.rank, 0},
+             Buffer::of_bytes(text.data(), text.size()));
   wait_until([&] { return send.done; });
 }
 
@@ -85,7 +86,7 @@ void initialize(int thread_level) {
   start_peers();
   start_waiting();
   if (job.rank == 0 && job.settings.yes("ROSTER_PRINTENV")) {
-    std::fputs((settings_listing(job.settings, false) + describe_wiring()).c_str(), stdout);
+    std::fputs((settings_listing(job.settings) + describe_wiring()).c_str(), stdout);
     std::fflush(stdout);
   }
 

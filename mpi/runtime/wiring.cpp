@@ -51,9 +51,9 @@ void open_shared_memory(transport::Receiver& receiver, transport::shm::Mailslot 
       .segment = {.cell_bytes = static_cast<std::size_t>(settings.number("ROSTER_SHM_CELL_SIZE")),
                   .region_bytes = shared_region_bytes},
       .prefer_rings = bulk == "adaptive" && !settings.is_set("ROSTER_BULK_MIN_MSG_SIZE")};
-  wiring.shm =
-      new transport::shm::ShmTransport(receiver, job.host_mates, job.rank, std::move(mailslot),
-                                       record_field(job.host_mates.front(), "shm"), secret, options);
+  wiring.shm = new transport::shm::ShmTransport(
+      receiver, job.host_mates, job.rank, std::move(mailslot),
+      record_field(job.host_mates.front(), "shm"), secret, options);
   job.crowded = wiring.shm->crowded();
 }
 
@@ -77,15 +77,16 @@ void wire_up(transport::Receiver& receiver) {
   if (job.size == 1) return;
 
   if (record_field(0, "within") != record["within"]) {
-    fail("ROSTER_TRANSPORT and MP_SHARED_MEMORY must be the same for all ranks, but differ from "
-         "rank 0's");
+    fail(
+        "ROSTER_TRANSPORT and MP_SHARED_MEMORY must be the same for all ranks, but differ from "
+        "rank 0's");
   }
   const Secret secret = transport::secret_from_hex(record_field(0, "secret"));
   if (mailslot) open_shared_memory(receiver, std::move(*mailslot), secret);
   if (tcp) {
     tcp->start(
-        {job.rank, job.size, secret}, [](int rank) { return std::string(record_field(rank, "tcp")); },
-        job.host_mates);
+        {job.rank, job.size, secret},
+        [](int rank) { return std::string(record_field(rank, "tcp")); }, job.host_mates);
     wiring.networks.push_back(tcp.release());
   }
 }
@@ -117,18 +118,21 @@ std::string describe_wiring() {
   for (int host = 0; host < job.host_count; ++host) {
     const int leader = leaders[host];
     const std::string_view name = record_field(leader, "host");
-    text += fmt::format("  within {}: {}\n", name, uses_shm ? "shm" : network_between(leader, leader));
+    text +=
+        fmt::format("  within {}: {}\n", name, uses_shm ? "shm" : network_between(leader, leader));
     std::map<std::string_view, std::vector<int>> hosts_by_network;
     for (int other = host + 1; other < job.host_count; ++other) {
       const std::string_view network = network_between(leader, leaders[other]);
       if (job.host_count > most_hosts_paired) {
         hosts_by_network[network].push_back(other);
       } else {
-        text += fmt::format("  {} <-> {}: {}\n", name, record_field(leaders[other], "host"), network);
+        text +=
+            fmt::format("  {} <-> {}: {}\n", name, record_field(leaders[other], "host"), network);
       }
     }
     for (const auto& [network, hosts] : hosts_by_network) {
-      text += fmt::format("  {} (host {}) <-> hosts {}: {}\n", name, host, as_ranges(hosts), network);
+      text +=
+          fmt::format("  {} (host {}) <-> hosts {}: {}\n", name, host, as_ranges(hosts), network);
     }
   }
   return text;

@@ -18,9 +18,8 @@ RankWait Board::read(int local_rank) const {
   if (record.state == polling && monotonic_ns() - record.posted_ns > polling_lifetime_ns) {
     return {.state = running};
   }
-  const auto end = std::ranges::find_if(record.call, [](unsigned char letter) {
-    return std::isalnum(letter) == 0 && letter != '_';
-  });
+  const auto end = std::ranges::find_if(
+      record.call, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
   return {record.state, record.direction, record.peer, record.tag, {record.call.begin(), end}};
 }
 

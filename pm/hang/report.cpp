@@ -28,7 +28,8 @@ bool is_blocked(const RankWait& wait) {
 
 std::string name_ranks(std::span<const int> ranks) {
   std::string text = ranks.size() == 1 ? "rank " : "ranks ";
-  for (const char letter : as_ranges(ranks)) text.append(1, letter).append(letter == ',' ? " " : "");
+  for (const char letter : as_ranges(ranks))
+    text.append(1, letter).append(letter == ',' ? " " : "");
   return text;
 }
 
@@ -76,7 +77,8 @@ std::vector<int> find_cycle(std::span<const RankWait> waits) {
     for (; rank >= 0 && walk_of[rank] < 0; rank = awaited_by(waits, rank)) walk_of[rank] = start;
     if (rank < 0 || walk_of[rank] != start) continue;
     std::vector<int> cycle{rank};
-    while (awaited_by(waits, cycle.back()) != rank) cycle.push_back(awaited_by(waits, cycle.back()));
+    while (awaited_by(waits, cycle.back()) != rank)
+      cycle.push_back(awaited_by(waits, cycle.back()));
     std::ranges::rotate(cycle, std::ranges::min_element(cycle));
     return cycle;
   }

@@ -46,8 +46,9 @@ Descriptor dial_port(std::string_view port) {
   if (colon == std::string_view::npos) fail("PMI_PORT cannot be '{}': expected HOST:PORT", port);
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
-  if (const int error = ::getaddrinfo(std::string(port.substr(0, colon)).c_str(),
-                                      std::string(port.substr(colon + 1)).c_str(), &hints, &first)) {
+  if (const int error =
+          ::getaddrinfo(std::string(port.substr(0, colon)).c_str(),
+                        std::string(port.substr(colon + 1)).c_str(), &hints, &first)) {
     fail("cannot find PMI_PORT={}: {}", port, ::gai_strerror(error));
   }
   const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner(first, ::freeaddrinfo);
@@ -66,9 +67,10 @@ void refuse_foreign_launcher() {
   for (const char* name : {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const char* text = std::getenv(name);
     if (text == nullptr || to_number(text).value_or(1) <= 1) continue;
-    fail("{}={}, but the launcher offers neither PMI_FD nor PMI_PORT; start the program with "
-         "Roster's or MPICH's mpirun or with srun --mpi=pmi2, or unset {} to run it alone",
-         name, text, name);
+    fail(
+        "{}={}, but the launcher offers neither PMI_FD nor PMI_PORT; start the program with "
+        "Roster's or MPICH's mpirun or with srun --mpi=pmi2, or unset {} to run it alone",
+        name, text, name);
   }
 }
 

@@ -62,7 +62,8 @@ class Channel {
     const bool is_inline = size <= sizeof(Slot::payload);
     const std::uint32_t start = is_inline ? sent_.data : data_start(size);
     reserved_end_ = is_inline ? start : start + padded(size);
-    if (!has_room() && !look_for_room()) [[unlikely]] return nullptr;
+    if (!has_room() && !look_for_room()) [[unlikely]]
+      return nullptr;
     return is_inline ? out_slot().payload.data() : out_data_ + (start & (sizes_.data - 1));
   }
 

@@ -42,9 +42,9 @@ bool CrossMemory::is_allowed() {
     if (!other_.present.load(std::memory_order_acquire)) return false;
     // The mark also shows that the process id means the same process in this namespace.
     std::uint64_t mark = 0;
-    const bool found = copy_across(::process_vm_readv, other_.process,
-                                   reinterpret_cast<std::uintptr_t>(&mark), other_.mark_address,
-                                   sizeof mark);
+    const bool found =
+        copy_across(::process_vm_readv, other_.process, reinterpret_cast<std::uintptr_t>(&mark),
+                    other_.mark_address, sizeof mark);
     access_ = found && mark == other_.mark ? Access::allowed : Access::forbidden;
   }
   return access_ == Access::allowed;

@@ -74,9 +74,10 @@ Segment::Segment(Mailslot& mailslot, const Secret& secret, int count, const Segm
   const std::size_t bytes = channel_offset(std::size_t{1} * count * (count - 1) / 2);
   rlimit limit{};
   if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes) {
-    fail("shared memory for {} ranks needs a file size limit (ulimit -f) of {} bytes, not {}; "
-         "raise it, or set MP_SHARED_MEMORY=no",
-         count, bytes, limit.rlim_cur);
+    fail(
+        "shared memory for {} ranks needs a file size limit (ulimit -f) of {} bytes, not {}; "
+        "raise it, or set MP_SHARED_MEMORY=no",
+        count, bytes, limit.rlim_cur);
   }
   check(::fchmod(file_.get(), S_IRUSR | S_IWUSR), "make shared memory private");
   check(::ftruncate(file_.get(), static_cast<off_t>(bytes)), "size shared memory");
@@ -102,8 +103,9 @@ Segment::Segment(Mailslot& mailslot, const Secret& secret, int rank,
   const Application application = own_application(secret);
   auto file = mailslot.request_file(leader, std::as_bytes(std::span(&application, 1)));
   if (!file) {
-    fail("cannot reach the first rank of this host to share memory: it has ended, or runs in "
-         "another network namespace (then set MP_SHARED_MEMORY=no)");
+    fail(
+        "cannot reach the first rank of this host to share memory: it has ended, or runs in "
+        "another network namespace (then set MP_SHARED_MEMORY=no)");
   }
   file_ = std::move(*file);
   check(::pread(file_.get(), &layout_, sizeof layout_, 0), "read shared memory");

@@ -50,8 +50,8 @@ ShmTransport::Mate& ShmTransport::open(int local_rank) {
   const Channel channel(mapping.get(), segment_.ring_sizes(), segment_.rank() < local_rank ? 0 : 1);
   Member& member = segment_.member(local_rank);
   const int peer = ranks_[local_rank];
-  mates_.push_back(
-      std::make_unique<Mate>(Mate{channel, member, peer, 0, CrossMemory(member), std::move(mapping)}));
+  mates_.push_back(std::make_unique<Mate>(
+      Mate{channel, member, peer, 0, CrossMemory(member), std::move(mapping)}));
   return *(mates_by_peer_[peer] = mates_.back().get());
 }
 
@@ -75,7 +75,8 @@ void ShmTransport::answer_callers() {
 }
 
 bool ShmTransport::poll() {
-  if (self_.callers.load(std::memory_order_relaxed) != callers_seen_) [[unlikely]] answer_callers();
+  if (self_.callers.load(std::memory_order_relaxed) != callers_seen_) [[unlikely]]
+    answer_callers();
   bool delivered = false;
   // By index: the receiver may open more channels.
   for (std::size_t i = 0; i < mates_.size(); ++i) {  // NOLINT(modernize-loop-convert)

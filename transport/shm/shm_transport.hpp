@@ -43,7 +43,8 @@ class ShmTransport final : public Transport {
   bool send(int peer, const Header& header, const void* payload, bool /*more*/) override {
     Mate& mate = mate_of(peer);
     std::byte* room = mate.channel.reserve(header.size);
-    if (room == nullptr) [[unlikely]] return false;
+    if (room == nullptr) [[unlikely]]
+      return false;
     if (header.size > 0) std::memcpy(room, payload, header.size);
     mate.channel.commit(header);
     wake(mate.member);
@@ -91,12 +92,14 @@ class ShmTransport final : public Transport {
 
   Mate& mate_of(int peer) {
     Mate* mate = mates_by_peer_[peer];
-    if (mate == nullptr) [[unlikely]] return call(peer);
+    if (mate == nullptr) [[unlikely]]
+      return call(peer);
     return *mate;
   }
 
   void wake(Member& member) {
-    if (member.sleep.load(std::memory_order_relaxed) != Sleep::awake) [[unlikely]] rouse(member);
+    if (member.sleep.load(std::memory_order_relaxed) != Sleep::awake) [[unlikely]]
+      rouse(member);
   }
 
   int local_rank_of(int peer) const { return local_ranks_[peer]; }

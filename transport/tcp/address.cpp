@@ -59,7 +59,9 @@ int unlikeliness(const Endpoint& endpoint, const std::vector<Interface>& own, bo
     return std::ranges::equal(host_bytes(endpoint), host_bytes(interface.address));
   };
   if (std::ranges::any_of(own, is_own)) return same_host ? 0 : 3;
-  const auto is_near = [&](const Interface& interface) { return is_in_subnet(endpoint, interface); };
+  const auto is_near = [&](const Interface& interface) {
+    return is_in_subnet(endpoint, interface);
+  };
   return std::ranges::any_of(own, is_near) ? 1 : 2;
 }
 
@@ -102,7 +104,8 @@ std::vector<Interface> find_interfaces(std::string_view name) {
     }
   }
   if (found.empty() && name.empty()) fail("this host has no network interface that is up");
-  if (found.empty()) fail("the interface '{}' is not up here with an address; found:{}", name, others);
+  if (found.empty())
+    fail("the interface '{}' is not up here with an address; found:{}", name, others);
   return found;
 }
 

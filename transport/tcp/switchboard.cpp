@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr auto head_start = 150ms;  // of one address over the next
 constexpr auto patience = 60s;
-constexpr std::size_t rounds = 4;  // a line may be dropped as a duplicate, or in a flood
+constexpr std::size_t rounds = 4;            // a line may be dropped as a duplicate, or in a flood
 constexpr std::ptrdiff_t spare_lines = 256;  // for callers beyond the job's size
 
 void tune_socket(int socket) {
@@ -126,8 +126,8 @@ void Switchboard::attempt(int peer, Call& call) {
   Descriptor socket(
       ::socket(endpoint.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (socket) tune_socket(socket.get());
-  if (!socket ||
-      (::connect(socket.get(), endpoint.generic(), endpoint.length()) < 0 && errno != EINPROGRESS)) {
+  if (!socket || (::connect(socket.get(), endpoint.generic(), endpoint.length()) < 0 &&
+                  errno != EINPROGRESS)) {
     call.errors[index] = errno;
     raise_event(bell_);  // go on to the next address without a pause
     return;
@@ -187,7 +187,8 @@ void Switchboard::admit() {
   Descriptor socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   const bool is_short_of_files = !socket && (errno == EMFILE || errno == ENFILE);
   const auto is_caller = [](const Line& line) { return line.handshake.dialled() < 0; };
-  if (is_short_of_files || std::ranges::count_if(lines_, is_caller) >= identity_.size + spare_lines) {
+  if (is_short_of_files ||
+      std::ranges::count_if(lines_, is_caller) >= identity_.size + spare_lines) {
     auto oldest = std::ranges::find_if(lines_, [&](const Line& line) {
       return is_caller(line) && !line.handshake.has_heard_greeting();
     });
