@@ -18,11 +18,15 @@ function(roster_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-# roster_pytest(NAME PATH [HOSTS N]): end-to-end tests, on a private cluster of N hosts if given.
+# roster_pytest(NAME PATH [HOSTS N] [SLURM]): end-to-end tests, on a private cluster of N hosts if
+# given, which may run Slurm.
 function(roster_pytest name path)
-  cmake_parse_arguments(PARSE_ARGV 2 test "" "HOSTS" "")
+  cmake_parse_arguments(PARSE_ARGV 2 test "SLURM" "HOSTS" "")
   if(test_HOSTS)
     set(cluster ${PROJECT_SOURCE_DIR}/tests/tools/testbed --optional ${test_HOSTS})
+  endif()
+  if(test_SLURM)
+    list(APPEND cluster ${PROJECT_SOURCE_DIR}/tests/tools/slurm --optional)
   endif()
   add_test(NAME ${name} COMMAND ${cluster} ${PYTEST} ${CMAKE_CURRENT_SOURCE_DIR}/${path})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77

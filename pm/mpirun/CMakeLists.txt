@@ -11,6 +11,7 @@ add_library(roster_mpirun STATIC
   output/sink.cpp
   output/writer.cpp
   report.cpp
+  spawn.cpp
   tree.cpp
   version.cpp)
 target_link_libraries(roster_mpirun PUBLIC roster_cli roster_proxy roster_pmi_server

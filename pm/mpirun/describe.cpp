@@ -118,9 +118,7 @@ control::AssignedRank describe_rank(const Surroundings& surroundings, const Plan
       .rank = rank,
       .app = plan.ranks[rank].app,
       .binding = plan.binding_of(rank),
-      .variables = {entry("PMI_HOSTNAME", plan.host_of(rank).name),
-                    entry("MPI_LOCALRANKID", plan.ranks[rank].local_rank),
-                    entry("MPI_LOCALNRANKS", plan.machine_of(rank).ranks.size())},
+      .variables = {entry("PMI_HOSTNAME", plan.host_of(rank).name)},
       .defaults = {"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}};
   for (const RankVariable& variable : rank_variables(plan, rank)) {
     (variable.unless_set ? assigned.defaults : assigned.variables)

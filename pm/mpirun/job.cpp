@@ -55,6 +55,7 @@ Job::Job(const CommandLine& line, Request request)
       input_(loop_, [this](std::string_view bytes) { send_input(bytes); }),
       pmi_(*this),
       launcher_(line, fleet_, pmi_, outcome_),
+      spawner_(line, request_, launcher_, outcome_, pmi_, voice_, [this] { dismiss_if_over(); }),
       report_(open_report(line.report_file)),
       timeout_(loop_),
       grace_(loop_),
@@ -328,8 +329,9 @@ void Job::fence_broken(pmi::RankId missing) {
       outcome_.broke_fence(launcher_.group(missing.group).first_process + missing.rank));
 }
 
-void Job::spawn_requested(int ticket, pmi::SpawnRequest) {
-  pmi_.spawn_failed(ticket, "this launcher cannot spawn");
+void Job::spawn_requested(int ticket, pmi::SpawnRequest request) {
+  if (ending_since_ > 0) return pmi_.spawn_failed(ticket, "the job is ending");
+  spawner_.spawn(ticket, request);
 }
 
 }  // namespace roster::mpirun

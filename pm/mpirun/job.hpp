@@ -14,6 +14,7 @@
 #include "pm/mpirun/outcome.hpp"
 #include "pm/mpirun/output/credit.hpp"
 #include "pm/mpirun/output/output.hpp"
+#include "pm/mpirun/spawn.hpp"
 #include "pm/mpirun/voice.hpp"
 #include "pmi/server/root.hpp"
 
@@ -73,6 +74,7 @@ class Job final : pmi::RootListener {
   Outcome outcome_;
   pmi::Root pmi_;
   Launcher launcher_;
+  Spawner spawner_;
   Descriptor report_;
 
   int input_proxy_ = control::every_proxy;

@@ -41,7 +41,6 @@ bool is_outer_variable(std::string_view variable) {
 void add_pmi_variables(RankSetup& setup, const Group& group, int rank) {
   assign(setup.variables, "PMI_RANK", rank);
   assign(setup.variables, "PMI_SIZE", group.size());
-  assign(setup.variables, "PMI_HOSTNAME", group.machine_names.at(group.machine_of_rank.at(rank)));
   assign(setup.variables, "MPI_LOCALRANKID", local_index(group, rank));
   assign(setup.variables, "MPI_LOCALNRANKS", group.local_ranks.size());
   if (!group.inheritance.empty()) assign(setup.variables, "PMI_SPAWNED", 1);

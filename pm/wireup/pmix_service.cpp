@@ -88,12 +88,13 @@ void PmixService::add_group(int group) {
       port_.reset();  // a host without loopback still runs every program that needs no PMIx
     }
   }
-  for (const pmi::LocalRank& local : description.local_ranks) live_.insert({group, local.rank});
-  oversubscribed_[group] = is_oversubscribed(description, live_.size());
+  oversubscribed_[group] =
+      is_oversubscribed(description, live_.size() + description.local_ranks.size());
   if (bridge_) bridge_->add_group(group, oversubscribed_[group]);
 }
 
-void PmixService::add_variables(RankId rank, RankSetup& setup) const {
+void PmixService::prepare_rank(RankId rank, RankSetup& setup) {
+  live_.insert(rank);
   if (!port_) return;
   add_pmix_variables(setup, branch_.group(rank.group), rank.rank,
                      {port_->address(), host_, shared_directory_, oversubscribed_.at(rank.group)});

@@ -23,7 +23,7 @@ class PmixService {
 
   // For a group that the branch has, with ranks on this host.
   void add_group(int group);
-  void add_variables(RankId rank, RankSetup& setup) const;
+  void prepare_rank(RankId rank, RankSetup& setup);
   // Comes before the branch hears of the exit.
   void rank_exited(RankId rank);
 

@@ -79,7 +79,7 @@ class ProxyWireup::State {
       setup.variables = {fmt::format("PMI_FD={}", rank_descriptor)};
     }
     add_pmi_variables(setup, branch.group(rank.group), rank.rank);
-    pmix_.add_variables(rank, setup);
+    pmix_.prepare_rank(rank, setup);
     return setup;
   }
 
