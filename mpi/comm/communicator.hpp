@@ -11,17 +11,17 @@
 
 namespace roster::mpi {
 
+class CollectiveQueue;
 class ErrorHandler;
 class Info;
-class Team;
 struct Topology;
 
 // Unique in the job and never reused: it holds its creator's world rank and a count. So members
 // need not agree on a free one, and threads that create communicators cannot collide.
 using Context = std::uint64_t;
 
-// A communicator owns this many contexts. The first carries the program's own messages.
-constexpr Context contexts_per_communicator = 4;
+// An even context for the program's messages; the odd one after it is for collectives.
+Context new_context();
 
 class Communicator : public Object {
  public:
@@ -46,8 +46,12 @@ class Communicator : public Object {
   // Its name, or else its size, for messages.
   std::string description() const;
 
-  // Its collectives' state, made on first use.
-  Team& team() { return team_ ? *team_ : make_team(); }
+  // Where its collectives run.
+  CollectiveQueue& queue() { return queue_ ? *queue_ : open_queue(); }
+  // The same, but with both groups of an intercommunicator as one.
+  CollectiveQueue& joint_queue();
+  // One more, for a persistent collective. All members must ask in the same order.
+  std::unique_ptr<CollectiveQueue> make_queue();
 
   Context context;
   const int rank;
@@ -67,10 +71,12 @@ class Communicator : public Object {
 
  private:
   [[noreturn, gnu::cold]] void refuse_peer(int peer, int error_class) const;
-  Team& make_team();
+  CollectiveQueue& open_queue();
 
   const int* const peer_world_ranks_;
-  std::unique_ptr<Team> team_;
+  std::unique_ptr<CollectiveQueue> queue_;
+  std::unique_ptr<CollectiveQueue> joint_queue_;
+  int queues_made_ = 0;
 };
 
 inline Communicator& communicator(MPI_Comm handle) { return from_handle<Communicator>(handle); }

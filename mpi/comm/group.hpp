@@ -35,6 +35,11 @@ class Group : public Object {
   mutable std::vector<int> by_world_rank_;  // the ranks in that order, sorted on first use
 };
 
+// The members of `first` that are in `second`, or that are not.
+std::vector<int> filtered(const Group& first, const Group& second, bool inside);
+// All of `first`, then the rest of `second`.
+Ref<Group> united(const Group& first, const Group& second);
+
 inline Group& group(MPI_Group handle) { return from_handle<Group>(handle); }
 
 }  // namespace roster::mpi

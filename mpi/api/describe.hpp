@@ -1,0 +1,62 @@
+// From the arguments of a collective's entry point to a checked Collective. Arguments that MPI
+// calls insignificant at this rank are not looked at.
+#pragma once
+
+#include "mpi/api/arguments.hpp"
+#include "mpi/coll/collective.hpp"
+#include "mpi/comm/communicator.hpp"
+
+namespace roster::mpi {
+
+// What a call says about its send or its receive side.
+struct Side {
+  enum class Form {
+    regular,  // `count` of `type` for each rank
+    varying,  // counts, and offsets in elements: the v collectives
+    typed,    // counts, offsets in bytes, and types: the w collectives
+  };
+
+  Side(const void* data, MPI_Count each, MPI_Datatype element)
+      : address(data), count(each), type(element) {}
+  Side(const void* data, Numbers sizes, Numbers places, MPI_Datatype element)
+      : address(data), type(element), form(Form::varying), counts(sizes), offsets(places) {}
+  Side(const void* data, Numbers sizes, Numbers places, const MPI_Datatype* elements)
+      : address(data), form(Form::typed), counts(sizes), offsets(places), types(elements) {}
+
+  bool is_in_place() const { return address == MPI_IN_PLACE; }
+  Buffer buffer() const { return Buffer::checked(address, count, type); }
+  Blocks blocks(int ranks) const;
+
+  const void* address;
+  MPI_Count count = 0;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  Form form = Form::regular;
+  Numbers counts;
+  Numbers offsets;
+  const MPI_Datatype* types = nullptr;
+};
+
+struct Reduction {
+  const void* send;
+  void* receive;
+  MPI_Count count;
+  MPI_Datatype type;
+  MPI_Op op;
+};
+
+Collective describe_bcast(Communicator& comm, const Side& data, int root);
+Collective describe_gather(Communicator& comm, const Side& send, const Side& receive, int root);
+Collective describe_scatter(Communicator& comm, const Side& send, const Side& receive, int root);
+Collective describe_allgather(Communicator& comm, const Side& send, const Side& receive);
+Collective describe_alltoall(Communicator& comm, const Side& send, const Side& receive);
+Collective describe_neighbours(Communicator& comm, Pattern pattern, const Side& send,
+                               const Side& receive);
+
+Collective describe_reduce(Communicator& comm, const Reduction& call, int root);
+// For allreduce, scan and exscan.
+Collective describe_reduction(Communicator& comm, Pattern pattern, const Reduction& call);
+// Without `counts`, each rank gets `call.count`.
+Collective describe_reduce_scatter(Communicator& comm, const Reduction& call,
+                                   std::optional<Numbers> counts = {});
+
+}  // namespace roster::mpi

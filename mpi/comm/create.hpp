@@ -1,0 +1,45 @@
+// Making communicators. All of these are collective, and return null to a rank that is left out.
+// A new communicator has its parent's error handler.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "mpi/comm/communicator.hpp"
+#include "mpi/p2p/request.hpp"
+
+namespace roster::mpi {
+
+// The copy has the topology and attributes too. It may be used once the request is complete.
+struct Duplication {
+  Ref<Communicator> copy;
+  Ref<Request> request;
+
+  void wait() const;
+};
+Duplication start_duplicating(Communicator& parent);
+
+Ref<Communicator> split(Communicator& parent, std::optional<std::int64_t> color, int key);
+
+// `resource` is "mpi_shared_memory" or a kind of hardware, by hwloc's name for it. A rank that is
+// not confined to one such part is left out, as are all if the name is unknown.
+Ref<Communicator> split_by_hardware(Communicator& parent, std::string_view resource, int key);
+// By the largest kind of part that divides the communicator; `resource` is set to its name.
+Ref<Communicator> split_by_any_hardware(Communicator& parent, bool takes_part, int key,
+                                        std::string_view& resource);
+
+// A context for ranks that have no communicator of their own yet, but agree on these.
+Context meeting_context(Context parent, std::string_view tag);
+
+Ref<Communicator> create_from_group(Group& members, Context meeting);
+
+// Who speaks for two groups that become an intercommunicator. Only the leader knows the last two.
+struct Leaders {
+  int local = 0;
+  int remote_in_world = 0;
+  Context meeting = 0;
+};
+Ref<Communicator> connect_groups(Group& local, Context meeting, const Leaders& leaders);
+Ref<Communicator> merge_groups(Communicator& inter, bool high);
+
+}  // namespace roster::mpi

@@ -1,0 +1,71 @@
+// MPI_Dims_create: the factors whose largest and smallest are closest.
+#include <algorithm>
+#include <cmath>
+
+#include "mpi/comm/topology.hpp"
+
+namespace roster::mpi {
+namespace {
+
+std::vector<int> divisors_of(int number) {
+  std::vector<int> divisors;
+  for (int divisor = 1; divisor <= number / divisor; ++divisor) {
+    if (number % divisor != 0) continue;
+    divisors.push_back(divisor);
+    if (divisor != number / divisor) divisors.push_back(number / divisor);
+  }
+  std::ranges::sort(divisors);
+  return divisors;
+}
+
+// Tries descending lists of factors, those with a small first factor first.
+struct FactorSearch {
+  std::vector<int> divisors;
+  std::vector<int> factors;
+  std::vector<int> best;
+
+  void complete(std::size_t at, int rest) {
+    if (at == factors.size()) {
+      if (best.empty() || factors.front() - factors.back() < best.front() - best.back())
+        best = factors;
+      return;
+    }
+    const auto left = static_cast<double>(factors.size() - at);
+    for (const int factor : divisors) {
+      if (factor > rest || (at != 0 && factor > factors[at - 1])) return;
+      if (rest % factor != 0 || std::pow(factor, left) < rest) continue;
+      factors[at] = factor;
+      // The last factor is at most the geometric mean of those still to come.
+      const int next = rest / factor;
+      const double smallest = left == 1 ? factor : std::pow(next + 0.5, 1 / (left - 1));
+      if (!best.empty() && factors.front() - std::floor(smallest) >= best.front() - best.back())
+        return;
+      complete(at + 1, next);
+    }
+  }
+};
+
+}  // namespace
+
+void balance_dimensions(int nodes, std::span<int> sizes) {
+  if (nodes <= 0) raise(MPI_ERR_ARG, "a grid cannot have {} nodes", nodes);
+  int rest = nodes;
+  for (const int size : sizes) {
+    if (non_negative(size, "size of a dimension", MPI_ERR_DIMS) == 0) continue;
+    if (rest % size != 0) raise(MPI_ERR_DIMS, "the given sizes do not divide {} nodes", nodes);
+    rest /= size;
+  }
+  const std::size_t open = std::ranges::count(sizes, 0);
+  if (open == 0) {
+    if (rest != 1) raise(MPI_ERR_DIMS, "the given sizes do not make {} nodes", nodes);
+    return;
+  }
+  constexpr std::size_t most_factors = 31;  // of an int; any further ones are 1
+  FactorSearch search{divisors_of(rest), std::vector<int>(std::min(open, most_factors))};
+  search.complete(0, rest);
+  search.best.resize(open, 1);
+  auto factor = search.best.begin();
+  for (int& size : sizes) size = size == 0 ? *factor++ : size;
+}
+
+}  // namespace roster::mpi

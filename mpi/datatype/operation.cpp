@@ -1,0 +1,116 @@
+#include "mpi/datatype/operation.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <memory>
+
+#include "mpi/datatype/buffer.hpp"
+
+namespace roster::mpi {
+namespace {
+
+// Room for elements laid out as the program's function expects them.
+class UnpackedElements {
+ public:
+  UnpackedElements(Datatype& type, MPI_Count count) {
+    constexpr MPI_Aint line = 64;  // enough for any alignment, and for a struct's padding
+    const MPI_Aint reach = (count - 1) * type.extent;
+    const MPI_Aint low = (type.true_lower_bound + std::min<MPI_Aint>(reach, 0) - line) & -line;
+    const MPI_Aint high = type.true_lower_bound + type.true_extent + std::max<MPI_Aint>(reach, 0);
+    memory_ = std::make_unique_for_overwrite<std::byte[]>(high - low + 2 * line);
+    const auto misalignment = reinterpret_cast<MPI_Aint>(memory_.get()) % line;
+    base = displaced(memory_.get(), line - misalignment - low);
+    buffer = Buffer::of(base, count, type);
+  }
+
+  std::byte* base;
+  Buffer buffer;
+
+ private:
+  std::unique_ptr<std::byte[]> memory_;
+};
+
+}  // namespace
+
+Ref<Operation> Operation::make_predefined(MPI_Op handle) {
+  using enum Arithmetic;
+  const std::tuple<MPI_Op, const char*, Arithmetic> table[] = {
+      {MPI_SUM, "MPI_SUM", sum},
+      {MPI_PROD, "MPI_PROD", product},
+      {MPI_MIN, "MPI_MIN", minimum},
+      {MPI_MAX, "MPI_MAX", maximum},
+      {MPI_LAND, "MPI_LAND", logical_and},
+      {MPI_LOR, "MPI_LOR", logical_or},
+      {MPI_LXOR, "MPI_LXOR", logical_xor},
+      {MPI_BAND, "MPI_BAND", bit_and},
+      {MPI_BOR, "MPI_BOR", bit_or},
+      {MPI_BXOR, "MPI_BXOR", bit_xor},
+      {MPI_MINLOC, "MPI_MINLOC", minimum_location},
+      {MPI_MAXLOC, "MPI_MAXLOC", maximum_location},
+      {MPI_REPLACE, "MPI_REPLACE", one_sided},
+      {MPI_NO_OP, "MPI_NO_OP", one_sided},
+  };
+  for (const auto& [row, row_name, row_arithmetic] : table) {
+    if (row != handle) continue;
+    auto operation = make<Operation>();
+    operation->name = row_name;
+    operation->arithmetic = row_arithmetic;
+    operation->commutative = row_arithmetic != one_sided;
+    return operation;
+  }
+  return {};
+}
+
+Reducer::Reducer(Operation& operation, Datatype& type) : operation_(&operation), type_(&type) {
+  if (type.size == 0) return;
+  unit_ = type.size;
+  if (!operation.is_predefined()) return;
+  if (type.primitive == nullptr) {
+    raise(MPI_ERR_OP, "{} is not defined for a datatype of mixed values", operation.name);
+  }
+  unit_ = type.primitive->size;
+  kernel_ = find_kernel(operation.arithmetic, *type.primitive);
+  if (kernel_ == nullptr) {
+    raise(MPI_ERR_OP, "{} is not defined for {}", operation.name, type.primitive->name);
+  }
+}
+
+void Reducer::call_function(const void* left, void* right, MPI_Count count) const {
+  for (MPI_Count done = 0; done < count; done += INT_MAX) {
+    MPI_Datatype type = handle_of(*type_);
+    MPI_Count large_count = std::min<MPI_Count>(count - done, INT_MAX);
+    int small_count = static_cast<int>(large_count);
+    void* const first = displaced(left, done * type_->extent);
+    void* const second = displaced(right, done * type_->extent);
+    if (operation_->function != nullptr) {
+      operation_->function(first, second, &small_count, &type);
+    } else {
+      operation_->large_function(first, second, &large_count, &type);
+    }
+  }
+}
+
+void Reducer::combine_by_function(std::byte* result, const std::byte* left, const std::byte* right,
+                                  std::size_t bytes) const {
+  if (bytes == 0) return;
+  const auto count = static_cast<MPI_Count>(bytes / unit_);
+  if (type_->dense && result != left) {
+    if (result != right) std::memcpy(result, right, bytes);
+    const MPI_Aint start = type_->true_lower_bound;
+    return call_function(displaced(left, -start), displaced(result, -start), count);
+  }
+  constexpr MPI_Aint batch_extent = 64 << 10;
+  const MPI_Count batch = std::clamp<MPI_Count>(
+      batch_extent / std::max<MPI_Aint>(std::abs(type_->extent), 1), 1, count);
+  const UnpackedElements first(*type_, batch);
+  const UnpackedElements second(*type_, batch);
+  for (std::size_t done = 0; done < bytes; done += batch * unit_) {
+    const std::size_t size = std::min(batch * unit_, bytes - done);
+    first.buffer.unpack(0, left + done, size);
+    second.buffer.unpack(0, right + done, size);
+    call_function(first.base, second.base, static_cast<MPI_Count>(size / unit_));
+    second.buffer.pack(0, result + done, size);
+  }
+}
+
+}  // namespace roster::mpi

@@ -1,0 +1,57 @@
+// Reduction operations, predefined and the program's own, applied to packed data.
+#pragma once
+
+#include "mpi/datatype/datatype.hpp"
+#include "mpi/datatype/kernels.hpp"
+
+namespace roster::mpi {
+
+class Operation : public Object {
+ public:
+  using Handle = MPI_Op;
+  static constexpr Kind kind = Kind::operation;
+  static Ref<Operation> make_predefined(MPI_Op handle);
+
+  Operation() : Object(kind) {}
+
+  bool commutative = true;
+  // A predefined one has these,
+  const char* name = nullptr;
+  Arithmetic arithmetic = Arithmetic::one_sided;
+  // and the program's has one of these.
+  MPI_User_function* function = nullptr;
+  MPI_User_function_c* large_function = nullptr;
+};
+
+// An operation on one datatype. It keeps both alive.
+class Reducer {
+ public:
+  Reducer() = default;
+  Reducer(Operation& operation, Datatype& type);  // raises if the two do not go together
+
+  bool is_commutative() const { return operation_->commutative; }
+
+  // Data may be cut into pieces at multiples of this many bytes.
+  std::size_t unit() const { return unit_; }
+
+  // result = left op right, where `result` may be either operand.
+  void combine(std::byte* result, const std::byte* left, const std::byte* right,
+               std::size_t bytes) const {
+    if (kernel_ != nullptr) return kernel_(result, left, right, bytes);
+    combine_by_function(result, left, right, bytes);
+  }
+
+  // right = left op right, on unpacked elements; for the program's operations only.
+  void call_function(const void* left, void* right, MPI_Count count) const;
+
+ private:
+  void combine_by_function(std::byte* result, const std::byte* left, const std::byte* right,
+                           std::size_t bytes) const;
+
+  Ref<Operation> operation_;
+  Ref<Datatype> type_;
+  Kernel kernel_ = nullptr;
+  std::size_t unit_ = 1;
+};
+
+}  // namespace roster::mpi
