@@ -57,7 +57,8 @@ Number non_negative(Number number, const char* name, int code = MPI_ERR_ARG) {
 // MPI's rule for sizes that do not fit the caller's integer.
 template <typename Number>
 Number fitted_or_undefined(MPI_Count value) {
-  return value > std::numeric_limits<Number>::max() ? MPI_UNDEFINED : static_cast<Number>(value);
+  return value > std::numeric_limits<Number>::max() ? Number{MPI_UNDEFINED}
+                                                    : static_cast<Number>(value);
 }
 
 }  // namespace roster::mpi

@@ -35,7 +35,7 @@ set(aliases "")
 foreach(function ${all_functions})
   string(REGEX MATCH "MPI_[A-Za-z0-9_]+\\(" name "${function}")
   string(REPLACE "(" "" name ${name})
-  string(APPEND aliases "P${name} = DEFINED(${name}) ? ${name} : 0;\n")
+  string(APPEND aliases "P${name} = ${name};\n")
 endforeach()
 write_derived(${CMAKE_CURRENT_BINARY_DIR}/profiling.ld "${aliases}")
 

@@ -46,17 +46,19 @@ class Description {
 }  // namespace
 
 // `description` may use the parameters, and the communicator as `on`.
-#define THREE_FORMS(Name, Nonblocking, suffix, description, ...)                          \
-  extern "C" int MPI_##Name##suffix(__VA_ARGS__) {                                        \
-    return run_collective(__func__, comm, [&](Communicator& on) { return description; }); \
-  }                                                                                       \
-  extern "C" int MPI_##Nonblocking##suffix(__VA_ARGS__, MPI_Request* request) {           \
-    return request_collective(__func__, comm, false, request,                             \
-                              [&](Communicator& on) { return description; });             \
-  }                                                                                       \
-  extern "C" int MPI_##Name##_init##suffix(__VA_ARGS__, MPI_Info, MPI_Request* request) { \
-    return request_collective(__func__, comm, true, request,                              \
-                              [&](Communicator& on) { return description; });             \
+#define THREE_FORMS(Name, Nonblocking, suffix, description, ...)                                  \
+  extern "C" [[gnu::visibility("default")]] int MPI_##Name##suffix(__VA_ARGS__) {                 \
+    return run_collective(__func__, comm, [&](Communicator& on) { return description; });         \
+  }                                                                                               \
+  extern "C" [[gnu::visibility("default")]] int MPI_##Nonblocking##suffix(__VA_ARGS__,            \
+                                                                          MPI_Request* request) { \
+    return request_collective(__func__, comm, false, request,                                     \
+                              [&](Communicator& on) { return description; });                     \
+  }                                                                                               \
+  extern "C" [[gnu::visibility("default")]] int MPI_##Name##_init##suffix(__VA_ARGS__, MPI_Info,  \
+                                                                          MPI_Request* request) { \
+    return request_collective(__func__, comm, true, request,                                      \
+                              [&](Communicator& on) { return description; });                     \
   }
 
 // The parameters' Count and Offset take their meaning from these namespaces.

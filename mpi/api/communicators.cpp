@@ -241,6 +241,10 @@ int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Com
   });
 }
 
+int MPI_Get_hw_resource_info(MPI_Info* info) {
+  return guarded(__func__, [&] { required(info, "info") = give_handle(*hardware_info()); });
+}
+
 int MPI_Intercomm_create(MPI_Comm comm, int leader, MPI_Comm bridge, int remote_leader, int tag,
                          MPI_Comm* result) {
   return make_communicator(__func__, comm, result, [&](Communicator& parent) {

@@ -28,6 +28,9 @@ Ref<Communicator> split_by_hardware(Communicator& parent, std::string_view resou
 Ref<Communicator> split_by_any_hardware(Communicator& parent, bool takes_part, int key,
                                         std::string_view& resource);
 
+// For each kind of part, whether this rank is confined to one.
+Ref<Info> hardware_info();
+
 // A context for ranks that have no communicator of their own yet, but agree on these.
 Context meeting_context(Context parent, std::string_view tag);
 

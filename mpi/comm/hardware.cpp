@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "mpi/coll/queue.hpp"
 #include "mpi/comm/create.hpp"
+#include "mpi/comm/info.hpp"
 #include "mpi/runtime/job.hpp"
 
 namespace roster::mpi {
@@ -65,6 +66,14 @@ Ref<Communicator> split_by_part(Communicator& parent, std::int64_t part, int key
 }
 
 }  // namespace
+
+Ref<Info> hardware_info() {
+  auto info = make<Info>();
+  for (const HardwareLevel& level : hardware_levels) {
+    info->set(level.name, own_part(level) == no_part ? "false" : "true");
+  }
+  return info;
+}
 
 Ref<Communicator> split_by_hardware(Communicator& parent, std::string_view resource, int key) {
   const std::string name = lower_case(resource == "mpi_shared_memory" ? "machine" : resource);
