@@ -36,6 +36,12 @@ struct Builder {
   void take_name(std::string_view text) {
     add({.text = text, .kind = MapItem::Kind::names}, std::ssize(expand_host_names(source, text)));
   }
+  void refuse_bare_repeat(std::string_view text) const {
+    const std::size_t times = text.find_first_of("xX");
+    source.fail_at(text,
+                   fmt::format("'{}' is ambiguous; to repeat a host, write [{}]{}", printable(text),
+                               printable(text.substr(0, times)), printable(text.substr(times))));
+  }
   void take_field(std::string_view text) { fields.push_back(text); }
   void finish_triple(std::string_view text) {
     const MapItem item{.text = text,
@@ -96,6 +102,7 @@ template <typename Rule>
 struct Action : nothing<Rule> {};
 // clang-format off
 template <> struct Action<Indices> : Call<&Builder::take_indices> {};
+template <> struct Action<BareRepeat> : Call<&Builder::refuse_bare_repeat> {};
 template <> struct Action<Name> : Call<&Builder::take_name> {};
 template <> struct Action<TripleField> : Call<&Builder::take_field> {};
 template <> struct Action<Triple> : Call<&Builder::finish_triple> {};

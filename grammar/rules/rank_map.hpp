@@ -30,8 +30,10 @@ struct Group : seq<OpenGroup, Items, Expect<CloseGroup>, Blanks, Expect<Times>, 
 
 struct Indices
     : seq<opt<one<'-'>>, Digits, opt<one<'-'>, Digits>, not_at<sor<NameLetter, one<'[', ':'>>>> {};
+// Hydra reads 0x2 as hexadecimal, though `x` repeats elsewhere.
+struct BareRepeat : seq<Digits, Times, Digits, not_at<NameLetter>> {};
 struct Name : sor<BracketedAddress, BareAddress, seq<at<NameStart>, NamePattern>> {};
-struct Item : sor<Triple, Indices, Name, Group> {
+struct Item : sor<Triple, Indices, BareRepeat, Name, Group> {
   static constexpr auto expected = "a host's index or name, a (triple) or a [group]xN";
 };
 struct Closing : sor<eof, one<')', ']'>> {};

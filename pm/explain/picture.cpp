@@ -32,7 +32,14 @@ class Painter {
     machine.topology&& seen ? paint_cores(*machine.topology, machine.assumed) : paint_cpus_in_use();
   }
 
-  Picture take() { return std::move(picture_); }
+  Picture take() {
+    for (PictureRow& row : picture_.rows) {
+      row.merge_equal_cells([](const PictureCell& cell) {
+        return cell.shared && cell.ranks.size() > widest_unmerged_label;
+      });
+    }
+    return std::move(picture_);
+  }
 
  private:
   const PictureCell& users_of(int cpu) {
@@ -64,15 +71,7 @@ class Painter {
     if (picture_.rows.empty() || picture_.rows.back().title != row_title) {
       picture_.rows.push_back({row_title});
     }
-    std::vector<PictureCell>& cells = picture_.rows.back().cells;
-    if (!cells.empty() && cell.shared && cell.ranks.size() > widest_unmerged_label &&
-        cell.ranks == cells.back().ranks) {
-      cells.back().ids.push_back(id);
-      std::ranges::copy(cpus, std::back_inserter(cells.back().cpus));
-    } else {
-      cells.push_back(std::move(cell));
-    }
-    std::ranges::sort(cells.back().cpus);
+    picture_.rows.back().cells.push_back(std::move(cell));
   }
 
   void paint_cpus_in_use() {
@@ -112,6 +111,20 @@ class Painter {
 };
 
 }  // namespace
+
+void PictureRow::merge_equal_cells(bool (*may_merge)(const PictureCell&)) {
+  std::vector<PictureCell> merged;
+  for (PictureCell& cell : cells) {
+    if (merged.empty() || cell.ranks != merged.back().ranks || !may_merge(cell)) {
+      merged.push_back(std::move(cell));
+      continue;
+    }
+    std::ranges::copy(cell.ids, std::back_inserter(merged.back().ids));
+    std::ranges::copy(cell.cpus, std::back_inserter(merged.back().cpus));
+  }
+  for (PictureCell& cell : merged) std::ranges::sort(cell.cpus);
+  cells = std::move(merged);
+}
 
 Picture draw_machine(const Plan& plan, const Machine& machine) {
   return Painter(plan, machine).take();

@@ -8,7 +8,7 @@
 
 namespace roster {
 
-// A core, or a run of cores that the same crowd of ranks shares.
+// A core, or a run of cores with the same ranks.
 struct PictureCell {
   std::vector<int> ids;
   std::vector<int> cpus;
@@ -21,6 +21,9 @@ struct PictureCell {
 struct PictureRow {
   std::string title;
   std::vector<PictureCell> cells;
+
+  // Makes one cell of neighbours with the same ranks.
+  void merge_equal_cells(bool (*may_merge)(const PictureCell&));
 };
 
 struct Picture {

@@ -16,6 +16,7 @@ constexpr int most_ranks_listed = 64;
 constexpr std::size_t most_kinds_drawn = 8;
 constexpr std::size_t most_kinds_drawn_when_folded = 3;
 constexpr std::size_t most_kinds_named = 12;
+constexpr std::size_t least_room = 20;  // for cores, on the narrowest terminal
 
 // ANSI attributes.
 constexpr std::string_view bold = "1", faint = "2", red = "1;31", yellow = "1;33";
@@ -158,26 +159,53 @@ class TableWriter {
     }
   }
 
+  static std::size_t width_of(const PictureCell& cell) {
+    return std::max({as_ranges(cell.ids).size(), cell.ranks.size(), std::size_t{2}}) + 2;
+  }
+
+  // How many of the cells, and one at least, go into `room` columns.
+  template <typename Cell>
+  static std::ptrdiff_t cells_fitting(Cell first, Cell last, std::size_t room) {
+    Cell cell = first;
+    for (std::size_t used = 0; cell != last && (used += width_of(*cell)) <= room;) ++cell;
+    return std::max<std::ptrdiff_t>(cell - first, 1);
+  }
+
+  // A row that is too wide has its runs merged; in a folded preview it then loses its middle.
+  void shorten(PictureRow& row, std::size_t room) const {
+    auto& cells = row.cells;
+    const auto fits = [&] {
+      return cells_fitting(cells.begin(), cells.end(), room) == std::ssize(cells);
+    };
+    if (every_rank_ || fits()) return;
+    row.merge_equal_cells([](const PictureCell&) { return true; });
+    if (!folded_ || fits()) return;
+    const PictureCell ellipsis{.ranks = "..."};
+    const std::size_t half = (room - width_of(ellipsis)) / 2;
+    const auto from = cells.begin() + cells_fitting(cells.begin(), cells.end(), half);
+    const auto to = cells.end() - cells_fitting(cells.rbegin(), cells.rend(), half);
+    if (from < to) cells.insert(cells.erase(from, to), ellipsis);
+  }
+
   // Two lines, the cores' numbers over their ranks, as often as the terminal's width demands.
-  void write_cells(const PictureRow& row, std::size_t title_width, std::string_view unit) {
+  void write_cells(PictureRow row, std::size_t title_width, std::string_view unit) {
+    const std::size_t indent = title_width + std::string_view("    rank ").size();
+    const std::size_t room = std::max<std::size_t>(terminal_.columns, indent + least_room) - indent;
+    shorten(row, room);
     std::string_view title = row.title;
     for (auto cell = row.cells.begin(); cell != row.cells.end(); title = "") {
-      std::string ids = fmt::format("  {:{}}  {:4} ", title, title_width, unit);
+      std::string ids = fmt::format("  {:{}}  {:4}", title, title_width, unit);
       std::string ranks = fmt::format("  {:{}}  rank ", "", title_width);
-      for (const auto first = cell; cell != row.cells.end(); ++cell) {
-        const std::string id = as_ranges(cell->ids);
-        const std::size_t width = std::max({id.size(), cell->ranks.size(), std::size_t{2}});
-        if (cell != first &&
-            std::ssize(ids) + width + 2 > static_cast<std::size_t>(terminal_.columns))
-          break;
+      for (const auto end = cell + cells_fitting(cell, row.cells.end(), room); cell != end;
+           ++cell) {
         const std::string_view style =
             cell->first_rank < 0 ? faint
             : cell->shared       ? red
                                  : rank_colours[cell->first_rank % std::size(rank_colours)];
-        ids += fmt::format(" {:>{}} ", id, width);
-        ranks += styled(style, fmt::format("[{:>{}}]", cell->ranks, width));
+        const std::string label = fmt::format("{:>{}}", cell->ranks, width_of(*cell) - 2);
+        ids += fmt::format("{:>{}}", as_ranges(cell->ids), width_of(*cell));
+        ranks += styled(style, cell->ids.empty() ? " " + label + " " : "[" + label + "]");
       }
-      ids.pop_back();
       out_ << ids << "\n" << ranks << "\n";
     }
   }

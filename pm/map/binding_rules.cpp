@@ -20,16 +20,15 @@ HostRule make_rule(grammar::BindTo bind, const BindingRules& rules, std::string_
     return {.bind = std::move(bind), .text = std::move(text)};
   }
   grammar::Objects& objects = bind.objects;
-  if (rules.threads > 0 && objects.count == 1 && objects.device.empty() &&
-      objects.level <= Level::core) {
-    objects.count = rules.threads;
-  }
+  const bool widened = rules.threads > 0 && objects.count == 1 && objects.level <= Level::core;
+  if (widened) objects.count = rules.threads;
   const grammar::Objects map = rules.mapping.objects.value_or(objects);
   if (!objects.device.empty() && map.device != objects.device) {
     fail("a binding to {} goes round those devices, and cannot be mapped by {}", objects.text(),
          map.text());
   }
   std::string text = fmt::format("{}{}", prefix, objects.text());
+  if (widened && objects.level == Level::core) text = fmt::format("-threads {}", rules.threads);
   if (map != objects) text += " -map-by " + map.text();
   return {std::move(bind), map, std::move(text)};
 }

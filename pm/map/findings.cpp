@@ -105,9 +105,12 @@ void note_exceeded_slots(Plan& plan) {
   }
   if (full.empty()) return;
   const Host& first = plan.hosts[full.front()];
-  plan.notes.push_back(fmt::format(
-      "slot counts are exceeded on {}: {} has {} for {}", hosts_phrase(plan, full), first.name,
-      counted(ranks_on[full.front()], "rank"), counted(first.slots, "slot")));
+  const std::string others =
+      full.size() == 1 ? ""
+                       : fmt::format(", as on {}", hosts_phrase(plan, std::span(full).subspan(1)));
+  plan.notes.push_back(fmt::format("the slot count is exceeded on {} ({} for {}){}", first.name,
+                                   counted(ranks_on[full.front()], "rank"),
+                                   counted(first.slots, "slot"), others));
 }
 
 }  // namespace

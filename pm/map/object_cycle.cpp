@@ -60,8 +60,8 @@ std::vector<Part> find_objects(const Topology& topology, const Objects& objects,
   }
   if (parts.empty()) fail("{} has no {}", host, objects.type());
   if (objects.count > std::ssize(parts)) {
-    fail("{} needs {}, but the job may use only {} on {}", objects.text(),
-         counted(objects.count, objects.type()), parts.size(), host);
+    fail("{} is more than {} has for this job, which is {}:{}", objects.text(), host,
+         objects.type(), parts.size());
   }
   return parts;
 }
@@ -116,7 +116,7 @@ ObjectCycle deal_in_steps(const Topology& topology, const std::vector<Part>& par
 ObjectCycle deal_side_by_side(const Topology& topology, const std::vector<Part>& parts,
                               const Objects& bind, int positions, std::string_view host) {
   const int fit = static_cast<int>(parts.size()) / bind.count;
-  if (positions > fit && parts.size() % bind.count != 0) {
+  if (bind.level <= Level::core && positions > fit && parts.size() % bind.count != 0) {
     fail("{} fits {} on the {} of {}, not {}: the next would overlap rank 0 in part", bind.text(),
          counted(fit, "rank"), counted(std::ssize(parts), bind.type()), host, positions);
   }

@@ -44,13 +44,13 @@ class PlanReader {
  private:
   // Ranks and hosts are taken and dropped as they are parsed, as there may be millions.
   bool keep(int depth, Json::parse_event_t event, const Json& parsed) {
-    using enum Json::parse_event_t;
+    using Event = Json::parse_event_t;
     if (depth > limit::nesting) fail("{} nests deeper than {}", path_, limit::nesting);
-    if (depth == 1 && event == key) section_ = parsed.get<std::string>();
-    if (depth == 1 && event == value && section_ == "version") read_version(parsed);
-    if (depth != 2 || event == object_start || event == array_start) return true;
+    if (depth == 1 && event == Event::key) section_ = parsed.get<std::string>();
+    if (depth == 1 && event == Event::value && section_ == "version") read_version(parsed);
+    if (depth != 2 || event == Event::object_start || event == Event::array_start) return true;
     if (section_ != "ranks" && section_ != "hosts") return true;
-    if (event != object_end) fail("{}: \"{}\" must be a list of objects", path_, section_);
+    if (event != Event::object_end) fail("{}: \"{}\" must be a list of objects", path_, section_);
     section_ == "ranks" ? read_rank(parsed) : read_host(parsed);
     return false;
   }

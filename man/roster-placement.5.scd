@@ -1,0 +1,403 @@
+roster-placement(5)
+
+# NAME
+
+roster-placement - how mpirun puts ranks on hosts, CPUs and memory
+
+# DESCRIPTION
+
+Placement has two steps. *Mapping* gives each rank a host, from a list of hosts
+and perhaps a rank map. *Binding* gives it CPUs and memory there; by default
+ranks are unbound. Add *--explain* to any command to see the result and start
+nothing:
+
+```
+$ mpirun --explain --topology 'package:2 core:8 pu:1' \\
+    -n 5 -hosts node1:3,node2:2 -rankmap 1,1,0,0,0 -bind-to user:10,11,12 ./app
+5 ranks on 2 hosts
+
+RANK  HOST   LOCAL  CPUS  SOCKET  CORE  NUMA  RULE
+0     node2  0      10    1       10    0     -rankmap, -bind-to user
+1     node2  1      11    1       11    0     -rankmap, -bind-to user
+2     node1  0      10    1       10    0     -rankmap, -bind-to user
+3     node1  1      11    1       11    0     -rankmap, -bind-to user
+4     node1  2      12    1       12    0     -rankmap, -bind-to user
+
+node2: ranks 0-1; 2 sockets, 16 cores, 16 CPUs, 1 NUMA node
+  socket 0  core   0   1   2   3   4   5   6   7
+            rank [ .][ .][ .][ .][ .][ .][ .][ .]
+  socket 1  core   8   9  10  11  12  13  14  15
+            rank [ .][ .][ 0][ 1][ .][ .][ .][ .]
+
+node1: ranks 2-4; 2 sockets, 16 cores, 16 CPUs, 1 NUMA node
+  socket 0  core   0   1   2   3   4   5   6   7
+            rank [ .][ .][ .][ .][ .][ .][ .][ .]
+  socket 1  core   8   9  10  11  12  13  14  15
+            rank [ .][ .][ 2][ 3][ 4][ .][ .][ .]
+```
+
+The examples below use *--explain=hosts*, which prints each rank's host, and
+*--explain=rankfile*, which adds its cores. They leave out the program, as a
+preview may.
+
+# HOSTS
+
+The first of these that is present gives the hosts: *-hosts* or *-f* on the
+command line; either in the config file; *HYDRA_HOST_FILE* or *MP_HOSTFILE*; the
+scheduler's allocation; this host, with one slot.
+
+## Host lists
+
+*-hosts* (also *-host*, *-hostlist*, *-H*) takes entries of the form
+[_user_*@*]_name_[*:*_slots_]. A bare name has one slot. Ranks fill each entry
+in turn and then start over. Without *-n* (also *-np*, *-procs*) there is a rank
+for each slot.
+
+```
+$ mpirun --explain=hosts -hosts a:2,b -n 5 | xargs
+a a b a a
+```
+
+A name may hold ranges, which keep their leading zeros. An IPv6 address goes in
+brackets.
+
+```
+$ mpirun --explain=hosts -hosts 'me@n[08-10,20],[::1]:2' | xargs
+n08 n09 n10 n20 ::1 ::1
+```
+
+Adjacent entries of one host merge and add their slots; *a,b,a* stays three
+entries. Then, in this order, *-skip-launch-node* drops this host, *-ppn* _N_
+gives every entry _N_ slots, and *-order-nodes ascending*|*descending* sorts the
+entries by their slots.
+
+A machine that is named twice is one machine for local ranks, binding and shared
+memory. A launch finds that out from the machines. A preview looks up no name,
+so it merges only names that differ in letter case or mean this host.
+
+## Host files
+
+*-f* (also *-hostfile*, *-machinefile*) reads an entry from each line. The files
+of Hydra, Open MPI, PBS and POE all work, as do Windows line ends, byte-order
+marks and stray blanks.
+
+```
+$ cat hosts
+# Hydra
+a:2 user=me binding=socket
+b slots=1 max-slots=2     # Open MPI
+! POE and PBS: a line for each rank
+c shared multiple
+c shared multiple
+$ mpirun --explain=hosts -f hosts | xargs
+a a b c c
+```
+
+*slots=*_N_
+	The same as *:*_N_.
+
+*max-slots=*_N_
+	A hard limit. Further ranks go to other hosts, or the job is refused.
+
+*user=*_NAME_, *port=*_N_
+	For SSH.
+
+*binding=*_SPEC_
+	In place of *-bind-to*, on this host.
+
+*coords=*_X_,_Y_,_Z_
+	The host's place in the network, in any number of dimensions.
+
+POE's *shared*, *dedicated*, *multiple* and *unique* have no effect; nor has
+*ifhn=*, which draws a warning.
+
+## Allocations
+
+[[ *-rmk*
+:[ *Read from*
+|  slurm
+:  SLURM_JOB_NODELIST or SLURM_NODELIST, and SLURM_TASKS_PER_NODE
+|  ll
+:  LOADL_HOSTFILE
+|  lsf
+:  LSB_MCPU_HOSTS
+|  sge
+:  PE_HOSTFILE
+|  pbs
+:  PBS_NODEFILE
+|  cobalt
+:  COBALT_NODEFILE
+
+The first that is set is used. *-rmk* _NAME_ insists on one scheduler and
+*MP_RESD=yes* on any; *-rmk user* and *MP_RESD=no* ignore them all.
+
+## Several programs
+
+A lone *:* starts another segment, with its own program, *-n*, *-wdir* and
+*-env*. Ranks are numbered through all segments. Hosts that are named once are
+the whole job's. If several segments name hosts, each runs on its own, and a
+segment that names none goes on with the first segment's.
+
+```
+$ mpirun --explain=hosts -hosts a,b -n 1 ./lead : -n 3 ./work | xargs
+a b a b
+$ mpirun --explain=hosts -hosts a ./lead : -hosts b:2,c ./work | xargs
+a b b c
+```
+
+*-configfile* reads a segment from each line. Quotes, *#* comments and a final
+backslash work as in a shell, but nothing is expanded. Lines without a program
+give defaults, which the command line overrides. Without the option,
+*HYDRA_CONFIG_FILE*, _~/.mpiexec.hydra.conf_ and _/etc/mpiexec.hydra.conf_ are
+tried in turn.
+
+# RANK MAPS
+
+*-rankmap* chooses each rank's host, whatever the slot counts.
+
+## Lists
+
+Items are separated by commas, and the whole may stand in *(vector,*...*)*.
+
+_I_, _I_*-*_J_
+	Hosts by their index in the merged list, from 0. If an index is past that
+	list, all count the entries as written, so *-hosts localhost:2,localhost:3
+	-rankmap 1,1,0,0,0* runs on a laptop.
+
+_NAME_
+	A host of the list. Without a list, the names themselves are the hosts.
+
+*(*_FIRST_*,*_HOSTS_*,*_RANKS_*)*
+	_RANKS_ ranks on each of _HOSTS_ hosts, from index _FIRST_ on.
+
+*[*_ITEMS_*]x*_N_
+	The items, _N_ times over.
+
+```
+$ mpirun --explain=hosts -hosts a,b,c -rankmap 'c,(0,2,2),[2,a]x2' | xargs
+c a a b b c a c a
+```
+
+Without *-n* the map gives the rank count. A shorter map repeats whole, and a
+longer one is refused. *-rankmap @*_FILE_ reads the map from a file, where a
+line's end will do for a comma and *#* starts a comment.
+
+## Patterns
+
+These deal ranks to the distinct hosts of the list. *block* gives even shares,
+earlier hosts taking the remainder. *cyclic* deals one rank at a time, and
+*tile:*_K_ whole tiles of _K_, which must divide the rank count.
+
+```
+$ mpirun --explain=hosts -hosts a,b,c -n 8 -rankmap block | xargs
+a a a b b b c c
+$ mpirun --explain=hosts -hosts a,b,c -n 8 -rankmap cyclic | xargs
+a b c a b c a b
+$ mpirun --explain=hosts -hosts a,b,c -n 8 -rankmap tile:2 | xargs
+a a b b c c a a
+```
+
+*grid:*_SHAPE_*/*_BLOCK_ lays the ranks out as a row-major grid of any
+dimension, and cuts it into blocks of the second shape. Blocks go to the hosts
+in row-major order, starting over if there are too few. If the hosts have
+*coords=*, the block at _i_,_j_ goes to the host at _i_,_j_ or _i_,_j_,0.
+
+```
+$ mpirun --explain=hosts -hosts a,b,c,d -rankmap grid:4x4/2x2 | xargs -n 4
+a a b b
+a a b b
+c c d d
+c c d d
+$ mpirun --explain -hosts a,b,c,d -rankmap grid:4x4/2x2 | grep pairs
+grid 4x4: 16 of 24 neighbour pairs (66.7%) stay within a host
+```
+
+## Rank files
+
+*-rankfile* reads Open MPI's form, which gives hosts and cores together. A host
+is a name, or *+n*_INDEX_ into the host list. A slot is _CORES_,
+_SOCKETS_*:*_CORES_ or _SOCKETS_*:*_CORES_*:*_THREADS_, several joined by *;*.
+Each field is a list of ranges or an asterisk, and counts what the job may use,
+in hwloc's logical order. A rank without a slot follows *-bind-to*.
+
+```
+$ cat ranks
+rank 0=b slot=1:0-2
+rank 1=a slot=0:*
+$ mpirun --explain=rankfile --topology 'package:2 core:4 pu:1' -rankfile ranks
+rank 0=b slot=4-6
+rank 1=a slot=0-3
+```
+
+# BINDING
+
+Binding is worked out on each machine from a rank's position there, which is its
+local rank. It stays within the CPUs that the job is allowed, by its cgroup and
+by the affinity mask that *mpirun* or the remote login has. A CPU that a host
+lacks or does not allow is refused before any rank starts.
+
+## By number
+
+These take the operating system's CPU numbers, and ignore *-map-by*.
+
+*-bind-to user:*_ENTRY_*,*...
+	An entry for each position. *a+b* joins CPUs, *a-b* spans them, and a final
+	*x*_N_ repeats the entry. Ranks past the list stay unbound, with a warning.
+
+*-bind-to rank:*_ENTRY_*,*...
+	The same, with an entry for each rank of the job.
+
+*-bind-to rr*
+	The allowed CPUs in ascending order, round and round.
+
+```
+$ mpirun --explain=rankfile --topology 'core:16 pu:1' \\
+    -hosts a,b -n 4 -bind-to rank:10,11,0-3+8x2
+rank 0=a slot=10
+rank 1=b slot=11
+rank 2=a slot=0-3,8
+rank 3=b slot=0-3,8
+```
+
+## By hardware
+
+*-bind-to* _TYPE_[*:*_N_] gives each rank _N_ consecutive things of a type:
+*hwthread*, *core*, *l1cache* to *l5cache*, *die*, *numa*, *socket* (or
+*package*) or *machine*. The order is hwloc's logical one, and a core includes
+all its threads. With more ranks than that has room for, the ranks start over
+and share, with a warning.
+
+*-map-by* _TYPE_[*:*_M_] cuts the machine into domains of _M_ such things, and
+the positions go round the domains, each taking the next free CPUs of its own.
+Each of the two options defaults to the other.
+
+```
+$ mpirun --explain=rankfile --topology 'package:2 core:4 pu:1' \\
+    -hosts a:4 -bind-to core -map-by socket
+rank 0=a slot=0
+rank 1=a slot=4
+rank 2=a slot=1
+rank 3=a slot=5
+```
+
+Where _N_ does not divide a socket, the socket's end stays idle if all ranks
+still fit, so that none straddles two sockets. Otherwise they are packed, with a
+warning. A count of cores or threads that would make ranks overlap in part is
+refused.
+
+```
+$ mpirun --explain=rankfile --topology 'package:2 core:4 pu:1' \\
+    -hosts a:2 -bind-to core:3
+rank 0=a slot=0-2
+rank 1=a slot=4-6
+```
+
+Open MPI's *--map-by node* means *-rankmap cyclic*, *ppr:*_N_*:node* means
+*-ppn* _N_, and *:PE=*_T_ means *-threads* _T_.
+
+## Near a device
+
+These types stand for the CPUs nearest a device, and positions go round the
+devices. A count joins the CPUs of several. With *-bind-to core -map-by gpu*,
+each rank gets a core of its own near its device.
+
+*gpu*, *gpu*_I_
+	Every GPU in PCI order, or that one, from 0.
+
+*nic*, *nic*_I_
+	The InfiniBand and other fabric adapters, or without any the network cards.
+
+*ib*, *eth*, *en*, *hfi*, *hsn*, *mlx*, *cxi*
+	The devices whose names start so. A whole name, as *ib0* or *mlx5_1*, picks
+	one.
+
+*pci:*_ADDRESS_
+	Any PCI device, as in *pci:0000:3b:00.0*.
+
+## Threads
+
+*-threads* _T_ gives each rank _T_ cores, and sets *OMP_NUM_THREADS* and
+*OMP_PLACES* to match unless you have set them. Without *-ppn* or a rank map, a
+host has no more slots than its cores have room for.
+
+```
+$ mpirun --explain=rankfile --topology 'core:8 pu:1' -hosts a:8,b:8 -n 3 -threads 4
+rank 0=a slot=0-3
+rank 1=a slot=4-7
+rank 2=b slot=0-3
+```
+
+With *-bind-to hwthread* it gives _T_ hardware threads. Any other binding stays
+as it is, and only the variables are set.
+
+## Memory
+
+*-membind bind* keeps a rank's memory on the NUMA nodes of its CPUs, and
+*interleave* spreads it over them. Either takes the nodes' numbers instead, as
+in *bind:1* or *interleave:0-3*, and then needs no *-bind-to*. *firsttouch* is
+the kernel's usual policy, and *none*, the default, leaves the inherited one.
+
+# PREVIEWS
+
+*--explain* lists the ranks, draws each kind of host, and points out shared
+cores, unbound ranks, ranks that straddle sockets and exceeded slot counts. In
+the picture *0,4* is a core that two ranks share, and *0|1* one whose threads
+have a rank each. Past 64 ranks the list is cut short.
+
+*--explain=*_FORMAT_ is one of *table*, *full* (nothing cut short), *json*,
+*svg*, *rankfile*, and *hosts* (for *srun -m arbitrary*). *--plan* _FILE_
+launches a saved *json* exactly, if the hosts still allow it. It holds no
+programs, so name those again. *-report-bindings* prints each bound rank's mask
+at a launch, with CPU 0 on the left.
+
+A preview uses no network, unless *--probe* has it ask the real hosts.
+*--topology* [_HOSTS_*=*]_SPEC_ gives an hwloc XML file (from *lstopo*
+_FILE_*.xml*) or a synthetic description, for all hosts or for some. Any other
+remote host is assumed to be like this machine or, if that is too small, to have
+two sockets of 64 cores. The preview says so, and shows CPU numbers there as
+unchecked.
+
+# ENVIRONMENT
+
+*mpirun --settings* lists the variables that stand for these options, Hydra's
+and POE's among them. *HWLOC_SYNTHETIC* and *HWLOC_XMLFILE* replace this
+machine's topology; ranks are then not really pinned.
+
+Each rank finds its place in these:
+
+*ROSTER_RANK*, *ROSTER_SIZE*, *ROSTER_APP*
+	Its rank, the rank count, and its segment, from 0.
+
+*ROSTER_HOST*, *ROSTER_HOST_INDEX*, *ROSTER_HOST_COUNT*
+	Its host as typed, and its machine's number, in order of their first ranks.
+
+*ROSTER_LOCAL_RANK*, *ROSTER_LOCAL_SIZE*
+	Its position on that machine, and the ranks there.
+
+*ROSTER_CPUS*
+	If it is bound, as in 0-3,8.
+
+*ROSTER_HOST_COORDS*, *ROSTER_GRID_SIZE*, *ROSTER_GRID_COORDS*
+	With *coords=* and *grid:*, as in 1,0,2.
+
+# DIAGNOSTICS
+
+A mistake is refused before anything starts:
+
+```
+$ mpirun -hosts a,b -rankmap 0,1,2 ./app
+mpirun: -rankmap: host index 2 is past the end of the host list, whose last index is 1
+  0,1,2
+      ^
+```
+
+# LIMITS
+
+A job has at most 16,777,216 ranks on 1,048,576 hosts. Groups in a map nest 32
+deep, and grids and coordinates have 16 dimensions. CPU numbers go up to 65,535,
+and a synthetic topology has at most 16,384 CPUs. A host's name has 255
+characters, a saved plan 4 GiB, and any other file 256 MiB.
+
+# SEE ALSO
+
+*mpirun*(1), *poe*(1), *lstopo*(1), *hwloc*(7)

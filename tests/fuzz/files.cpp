@@ -1,0 +1,47 @@
+// Every file that placement reads, and a topology as a proxy sends it. An input's first byte says
+// which.
+#include <cstdint>
+
+#include "base/error.hpp"
+#include "tests/fuzz/preview.hpp"
+
+namespace {
+
+using roster::fuzz::preview;
+
+void preview_on(std::string_view bytes) {
+  std::shared_ptr<const roster::Topology> topology;
+  try {
+    topology = std::make_shared<const roster::Topology>(roster::Topology::from_bytes(bytes));
+  } catch (const roster::Error&) {
+    return;
+  }
+  for (const char* binding : {"core", "hwthread:2", "numa", "gpu", "rr"}) {
+    preview({"mpirun", "-n", "3", "-bind-to", binding, "true"}, {}, topology);
+  }
+  preview({"mpirun", "-n", "3", "-threads", "2", "-map-by", "socket", "true"}, {}, topology);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (size == 0) return 0;
+  const std::string_view content(reinterpret_cast<const char*>(data) + 1, size - 1);
+  // A config file may name other files, which must stay within the working directory.
+  if (roster::fuzz::is_slow(content) || (data[0] == 'c' && content.find('/') != content.npos))
+    return 0;
+  const std::string file = roster::fuzz::as_file(content);
+  switch (data[0]) {
+    case 'h': preview({"mpirun", "-f", file, "true"}); break;
+    case 'g': preview({"mpirun", "-f", file, "-rankmap", "grid:2x2/1x2", "true"}); break;
+    case 'm': preview({"mpirun", "-hosts", "a,b,b,c", "-rankmap", "@" + file, "true"}); break;
+    case 'r': preview({"mpirun", "-rankfile", file, "true"}); break;
+    case 'c': preview({"mpirun", "-configfile", file}); break;
+    case 'x': preview({"poe", "-pgmmodel", "mpmd", "-cmdfile", file}); break;
+    case 'p': preview({"mpirun", "--explain", "--plan", file}); break;
+    case 's': preview({"mpirun", "true"}, {"PE_HOSTFILE=" + file}); break;
+    case 't': preview_on(content); break;
+    default: break;
+  }
+  return 0;
+}

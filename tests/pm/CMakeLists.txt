@@ -1,0 +1,3 @@
+roster_unit_test(placement_test
+  SOURCES command_line_test.cpp placement_test.cpp
+  LIBRARIES roster_cli roster_hardware)
