@@ -5,4 +5,4 @@ add_library(roster_cli STATIC
   settings_json.cpp
   variables.cpp
   word_reader.cpp)
-target_link_libraries(roster_cli PUBLIC roster_explain)
+target_link_libraries(roster_cli PUBLIC roster_explain PRIVATE roster_allocation)

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/settings/listing.hpp"
 #include "base/text.hpp"
+#include "bootstrap/allocation/allocation.hpp"
 #include "grammar/words.hpp"
 #include "pm/cli/texts.hpp"
 #include "pm/cli/word_reader.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 using Segments = std::vector<GivenSegment>;
 
+constexpr std::string_view explain_formats = "table, full, json, svg, rankfile, hosts";
 constexpr std::string_view hosts_setting = "ROSTER_HOSTS";
 constexpr std::string_view host_file_setting = "ROSTER_HOSTFILE";
 
@@ -98,6 +100,7 @@ class CommandLineParser {
     build_segments(typed);
     check_action(typed);
     if (listing_) {
+      settle_automatic_settings();
       line_.action = Action::print;
       line_.text =
           *listing_ == 0 ? settings_listing(line_.settings) : settings_json(line_.settings);
@@ -120,6 +123,19 @@ class CommandLineParser {
     line_.segments.resize(1);
     line_.placement.apps.resize(1);
     return true;
+  }
+
+  // The listing shows what `auto` comes to here.
+  void settle_automatic_settings() {
+    Settings& settings = line_.settings;
+    const std::string_view scheduler = find_scheduler(settings, environment_);
+    const auto settle = [&](std::string_view name, std::string_view value) {
+      if (settings.text(name) == "auto")
+        settings.set(name, value, std::string(settings.origin(name)));
+    };
+    settle("ROSTER_RMK", scheduler.empty() ? "user" : scheduler);
+    settle("ROSTER_ALLOCATION", scheduler.empty() ? "no" : "yes");
+    settle("ROSTER_LAUNCHER", scheduler == "slurm" ? "slurm" : "ssh");
   }
 
   std::string config_file_path(const Segments& typed) const {
@@ -188,8 +204,7 @@ class CommandLineParser {
       case OptionKind::directory: job_directory_ = value; break;
       case OptionKind::explain:
         line_.action = Action::explain;
-        line_.explain.format =
-            ExplainFormat(chosen(given, "table, full, json, svg, rankfile, hosts"));
+        line_.explain.format = ExplainFormat(chosen(given, explain_formats));
         break;
       case OptionKind::topology: line_.explain.topologies.push_back(value); break;
       case OptionKind::probe: line_.explain.probe = true; break;
@@ -284,7 +299,8 @@ class CommandLineParser {
     const bool from_file = !filed_.empty();
     const Segments& givens = from_file ? filed_ : typed;
     const auto has_hosts = [](const GivenSegment& it) { return only_option(it, names_hosts); };
-    const bool own_hosts = std::ranges::count_if(givens, has_hosts) > 1;
+    const bool overridden = from_file && has_hosts(typed.front()) != nullptr;
+    const bool own_hosts = !overridden && std::ranges::count_if(givens, has_hosts) > 1;
     for (const GivenSegment& given : givens) {
       Segment segment{.command = given.command, .directory = job_directory_};
       AppOptions app;
@@ -354,6 +370,12 @@ class CommandLineParser {
     if (!line_.placement.plan_file.empty()) refuse_placement_beside_plan(typed);
 
     const auto& segments = line_.segments;
+    const auto& program = segments.front().command;
+    if (line_.action == Action::explain && explain.format == ExplainFormat::table &&
+        !program.empty() && std::ranges::count(split(explain_formats, ", "), program.front()) > 0) {
+      line_.warnings.push_back(
+          fmt::format("{0} is taken as the program; did you mean --explain={0}?", program.front()));
+    }
     const auto bare = std::ranges::find_if(segments, [](auto& it) { return it.command.empty(); });
     line_.placement.any_apps = segments.size() == 1 && bare != segments.end();
     if (line_.action != Action::launch || listing_ || bare == segments.end()) return;

@@ -75,6 +75,9 @@ std::vector<std::string> write_rank_file(const Plan& plan, PreviewOutput& out) {
     warnings.emplace_back(
         "slot=SOCKET:CORE:THREAD names a part of a core, which Open MPI does not read");
   }
+  if (std::ranges::any_of(plan.ranks, [&](auto& it) { return slots[it.binding].text.empty(); })) {
+    warnings.emplace_back("unbound ranks have no slot=, which Open MPI 5 insists on");
+  }
   if (std::ranges::any_of(plan.bindings,
                           [](const Binding& it) { return it.memory != MemoryPolicy::none; })) {
     warnings.emplace_back("a rank file has no place for -membind");

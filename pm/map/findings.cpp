@@ -26,7 +26,7 @@ struct FindingText {
 };
 
 constexpr FindingText finding_texts[finding_count] = {
-    {true, "oversubscribes its cores", "share cores that are too few for them (oversubscribed)"},
+    {true, "oversubscribes its cores", "share cores that are oversubscribed"},
     {false, "shares cores with another rank", "share cores"},
     {true, "straddles sockets", "straddle sockets"},
     {false, "straddles sockets", "straddle sockets"},
@@ -56,27 +56,29 @@ std::map<int, unsigned> examine(const Plan& plan, const Machine& machine) {
   std::map<int, unsigned> users;
   for (const int rank : machine.ranks) ++users[plan.ranks[rank].binding];
   std::unordered_map<int, unsigned> users_of_core;
-  std::unordered_map<int, double> load_of_cpu;
+  // By a CPU and the width of the bindings on it: a wide rank can make way for a narrow one.
+  std::map<std::pair<int, std::size_t>, double> load;
   for (const auto& [index, count] : users) {
     const PlannedBinding& binding = plan.bindings[index];
     const auto& cores = cores_or_cpus(binding);
     for (const int core : cores) users_of_core[core] += count;
     for (const int cpu : binding.cpus) {
-      load_of_cpu[cpu] += count * std::min(1.0, 1.0 * binding.cores_wanted / std::ssize(cores));
+      load[{cpu, binding.cpus.size()}] +=
+          count * std::min(1.0, 1.0 * binding.cores_wanted / std::ssize(cores));
     }
   }
   std::map<int, unsigned> findings;
   for (const auto& [index, count] : users) {
     const PlannedBinding& binding = plan.bindings[index];
+    const auto is_overloaded = [&](int cpu) { return load[{cpu, binding.cpus.size()}] > 1.001; };
+    const auto is_shared = [&](int core) { return users_of_core[core] > 1; };
     unsigned& found = findings[index] = straddling(binding, machine.topology.get());
     if (binding.cpus.empty()) {
       found |= bit(binding.rule.empty() ? unbound : left_over);
     } else if (binding.threads > std::ssize(binding.cpus) ||
-               std::ranges::any_of(binding.cpus,
-                                   [&](int cpu) { return load_of_cpu[cpu] > 1.001; })) {
+               std::ranges::any_of(binding.cpus, is_overloaded)) {
       found |= bit(crowded);
-    } else if (std::ranges::any_of(cores_or_cpus(binding),
-                                   [&](int core) { return users_of_core[core] > 1; })) {
+    } else if (std::ranges::any_of(cores_or_cpus(binding), is_shared)) {
       found |= bit(sharing);
     }
   }

@@ -1,1 +1,1 @@
-roster_pytest(placement .)
+roster_pytest(placement . HOSTS 2)

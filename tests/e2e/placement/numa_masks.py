@@ -16,7 +16,8 @@ ALL = list(range(16))
 
 @pytest.fixture(autouse=True, scope="module")
 def sixteen_cpus():
-    if sorted(os.sched_getaffinity(0)) != ALL or not Path("/sys/devices/system/node/node1").exists():
+    two_nodes = Path("/sys/devices/system/node/node1").exists()
+    if sorted(os.sched_getaffinity(0)) != ALL or not two_nodes:
         pytest.skip("needs the 16 CPUs and two NUMA nodes of tests/tools/rdma-guest")
 
 

@@ -51,8 +51,8 @@ def numbers(ranges):
 
 def launched(options, **keywords):
     """Each rank's CPUs and memory policy, as the kernel has them."""
-    lines = [line.split() for line in output_of(*words(options), *REPORTER, **keywords).splitlines()]
-    lines.sort(key=lambda line: int(line[0]))
+    output = output_of(*words(options), *REPORTER, **keywords)
+    lines = sorted((line.split() for line in output.splitlines()), key=lambda line: int(line[0]))
     assert [int(line[0]) for line in lines] == list(range(len(lines)))
     masks = []
     for _, mask, memory in lines:

@@ -29,6 +29,7 @@ def test_picture_tells_threads_apart():
 @pytest.mark.parametrize("options, finding", [
     ("-hosts a:2 -bind-to user:1,1", "warning: ranks 0-1 on a share cores"),
     ("-hosts a:3 -bind-to socket", "note: ranks 0,2 on a share cores"),
+    ("-hosts a:2 -bind-to user:1,0-1", "note: ranks 0-1 on a share cores"),
     ("-hosts n[1-9]:2", "note: ranks 0-17 on n[1-9] are unbound"),
     ("-hosts a -bind-to user:3-4", "note: rank 0 on a straddles sockets"),
     ("-hosts a:2,b:2 -n 5", "slot count is exceeded on a (3 ranks for 2 slots)"),
@@ -142,6 +143,7 @@ def test_settings():
     assert found["ROSTER_PROCS"] == (4, "MP_PROCS")
     assert found["ROSTER_LABEL"] == (True, "-l")
     assert found["ROSTER_BIND_TO"] == ("none", "default")
+    assert found["ROSTER_RMK"] == ("user", "default")
     rows = [line.split() for line in output_of("--settings", "-ppn", 2).splitlines()[1:]]
     assert [row[0] for row in rows] == list(found)
     assert ["ROSTER_PPN", "2", "slots", "-ppn"] in rows

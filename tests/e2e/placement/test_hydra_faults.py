@@ -93,6 +93,7 @@ def test_host_file_with_comments_slots_ifhn_and_ranges():
 def test_config_file_with_hosts_quotes_and_comments():
     Path("config").write_text("-n 1 -host a x\n-n 2 -host b y\n")
     assert hosts("-configfile config") == "a b b"
+    assert hosts("-configfile config -hosts c") == "c c c"
     assert "cannot name one too" in refusal("-configfile config true")
     Path("config").write_text("-n 1 printf '<%s>' 'a b' \\\n  \"c\" # not this\n")
     assert mpirun("-configfile", "config").stdout == "<a b><c>"
