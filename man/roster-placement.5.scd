@@ -161,8 +161,8 @@ Items are separated by commas, and the whole may stand in *(vector,*...*)*.
 
 _I_, _I_*-*_J_
 	Hosts by their index in the merged list, from 0. If an index is past that
-	list, all count the entries as written, so *-hosts localhost:2,localhost:3
-	-rankmap 1,1,0,0,0* runs on a laptop.
+	list, all count the entries as written, so a map of *1,1,0,0,0* runs on a
+	laptop with *-hosts localhost:2,localhost:3*.
 
 _NAME_
 	A host of the list. Without a list, the names themselves are the hosts.
@@ -170,7 +170,7 @@ _NAME_
 *(*_FIRST_*,*_HOSTS_*,*_RANKS_*)*
 	_RANKS_ ranks on each of _HOSTS_ hosts, from index _FIRST_ on.
 
-*[*_ITEMS_*]x*_N_
+*[*_ITEMS_*]x*N
 	The items, _N_ times over.
 
 ```
@@ -215,7 +215,7 @@ grid 4x4: 16 of 24 neighbour pairs (66.7%) stay within a host
 ## Rank files
 
 *-rankfile* reads Open MPI's form, which gives hosts and cores together. A host
-is a name, or *+n*_INDEX_ into the host list. A slot is _CORES_,
+is a name, or *+n*INDEX into the host list. A slot is _CORES_,
 _SOCKETS_*:*_CORES_ or _SOCKETS_*:*_CORES_*:*_THREADS_, several joined by *;*.
 Each field is a list of ranges or an asterisk, and counts what the job may use,
 in hwloc's logical order. A rank without a slot follows *-bind-to*.
@@ -242,7 +242,7 @@ These take the operating system's CPU numbers, and ignore *-map-by*.
 
 *-bind-to user:*_ENTRY_*,*...
 	An entry for each position. *a+b* joins CPUs, *a-b* spans them, and a final
-	*x*_N_ repeats the entry. Ranks past the list stay unbound, with a warning.
+	*x*N repeats the entry. Ranks past the list stay unbound, with a warning.
 
 *-bind-to rank:*_ENTRY_*,*...
 	The same, with an entry for each rank of the job.
@@ -301,10 +301,10 @@ These types stand for the CPUs nearest a device, and positions go round the
 devices. A count joins the CPUs of several. With *-bind-to core -map-by gpu*,
 each rank gets a core of its own near its device.
 
-*gpu*, *gpu*_I_
+*gpu*, *gpu*I
 	Every GPU in PCI order, or that one, from 0.
 
-*nic*, *nic*_I_
+*nic*, *nic*I
 	The InfiniBand and other fabric adapters, or without any the network cards.
 
 *ib*, *eth*, *en*, *hfi*, *hsn*, *mlx*, *cxi*
