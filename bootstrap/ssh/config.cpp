@@ -18,33 +18,44 @@ constexpr std::size_t deepest_include = 16;  // as in ssh
 
 // Ignoring these changes neither whom we reach, nor whom we trust, nor how we are protected.
 // If libssh then fails to log in, the system's ssh has its turn.
-constexpr std::string_view harmless_keywords[] = {"addkeystoagent",
-                                                  "batchmode",
-                                                  "compression",
-                                                  "connectionattempts",
-                                                  "escapechar",
-                                                  "forwardx11",
-                                                  "forwardx11trusted",
-                                                  "gssapiauthentication",
-                                                  "hashknownhosts",
-                                                  "kbdinteractiveauthentication",
-                                                  "loglevel",
-                                                  "numberofpasswordprompts",
-                                                  "passwordauthentication",
-                                                  "requesttty",
-                                                  "sendenv",
-                                                  "serveralivecountmax",
-                                                  "serveraliveinterval",
-                                                  "tcpkeepalive",
-                                                  "updatehostkeys",
-                                                  "visualhostkey"};
+constexpr std::string_view harmless_keywords =
+    "addkeystoagent batchmode compression connectionattempts escapechar forwardx11 "
+    "forwardx11trusted gssapiauthentication hashknownhosts kbdinteractiveauthentication loglevel "
+    "macs numberofpasswordprompts passwordauthentication requesttty sendenv serveralivecountmax "
+    "serveraliveinterval tcpkeepalive updatehostkeys visualhostkey";
 
-constexpr std::string_view handled_keywords[] = {
-    "hostname", "identityfile", "port", "stricthostkeychecking", "user", "userknownhostsfile"};
+constexpr std::string_view handled_keywords =
+    "ciphers hostname identityfile kexalgorithms port stricthostkeychecking user "
+    "userknownhostsfile";
 
-template <typename Words>
-bool is_among(const Words& words, std::string_view word) {
-  return std::ranges::find(words, word) != std::end(words);
+// All are among ssh's defaults. The ciphers need no MAC; those that processors speed up are first.
+constexpr std::string_view offered_key_exchanges =
+    "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"
+    "ecdh-sha2-nistp521";
+constexpr std::string_view offered_ciphers =
+    "aes128-gcm@openssh.com,aes256-gcm@openssh.com,chacha20-poly1305@openssh.com";
+
+bool is_among(std::string_view words, std::string_view word) {
+  return std::ranges::count(split(words, " ,"), word) > 0;
+}
+
+bool matches(std::string_view pattern, std::string_view text) {
+  return ::fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
+}
+
+// What is left of `offered` under a list from the configuration, whose prefixes libssh misreads.
+// Empty unless the user's first choice is on offer: it may be a post-quantum one.
+std::string allowed_algorithms(std::string_view offered, std::string_view configured) {
+  const auto listed = split(configured, "^,");
+  if (listed.empty() || configured.starts_with('+')) return std::string(offered);
+  if (!configured.starts_with('-')) return is_among(offered, listed[0]) ? std::string(listed[0]) : "";
+  std::string allowed;
+  for (const auto name : split(offered, ",")) {
+    const auto removes = [&](auto pattern) { return matches(pattern, name); };
+    if (std::ranges::any_of(split(configured.substr(1), ","), removes)) continue;
+    allowed.append(allowed.empty() ? "" : ",").append(name);
+  }
+  return allowed;
 }
 
 std::string text_if_readable(const std::string& path) {
@@ -61,7 +72,7 @@ bool matches_host(const std::vector<std::string>& patterns, const std::string& h
   bool matched = false;
   for (const auto& pattern : patterns) {
     const bool negated = pattern.starts_with('!');
-    if (::fnmatch(pattern.c_str() + (negated ? 1 : 0), host.c_str(), FNM_NOESCAPE) != 0) continue;
+    if (!matches(std::string_view(pattern).substr(negated ? 1 : 0), host)) continue;
     if (negated) return false;
     matched = true;
   }
@@ -152,15 +163,16 @@ std::optional<SshRoute> SshConfig::route(const Target& target) {
   route.user = target.user.empty() ? value_or("user", "") : target.user;
   route.port = target.port != 0 ? target.port : to_number<int>(value_or("port", "22")).value_or(0);
   route.known_hosts = expand_home(value_or("userknownhostsfile", "~/.ssh/known_hosts"));
-  constexpr std::string_view lenient[] = {"no", "off", "false", "accept-new"};
+  route.key_exchanges = allowed_algorithms(offered_key_exchanges, value_or("kexalgorithms", ""));
+  route.ciphers = allowed_algorithms(offered_ciphers, value_or("ciphers", ""));
   route.accepts_any_new_key = route.known_hosts == "/dev/null" &&
-                              is_among(lenient, lower_case(value_or("stricthostkeychecking", "")));
+                              is_among("no off false accept-new", lower_case(value_or("stricthostkeychecking", "")));
 
   for (const std::string& file :
        {route.known_hosts, (system_folder_ / "ssh_known_hosts").string()}) {
     if (has_markers(file) || has_markers(file + "2")) return std::nullopt;
   }
-  if (route.port == 0) return std::nullopt;
+  if (route.port == 0 || route.key_exchanges.empty() || route.ciphers.empty()) return std::nullopt;
   return route;
 }
 

@@ -18,6 +18,8 @@ struct SshRoute {
   int port = 0;
   std::vector<std::string> identities;  // the usual key files if empty
   std::string known_hosts;
+  std::string key_exchanges;  // both as comma lists
+  std::string ciphers;
   bool accepts_any_new_key = false;  // the user turned checking off, and records no keys
 };
 

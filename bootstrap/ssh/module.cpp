@@ -25,10 +25,6 @@ bool configure(ssh_session session, const LibsshRequest& request) {
   const bool no = false;
   const int yes = 1;
   const long patience = 86400;  // the launcher keeps the deadlines
-  // libssh's own list, with the ciphers that processors accelerate moved to the front.
-  const char* ciphers =
-      "aes128-gcm@openssh.com,aes256-gcm@openssh.com,chacha20-poly1305@openssh.com,"
-      "aes256-ctr,aes192-ctr,aes128-ctr";
   const auto set = [&](ssh_options_e option, const void* value) {
     return ssh_options_set(session, option, value) == 0;
   };
@@ -38,7 +34,7 @@ bool configure(ssh_session session, const LibsshRequest& request) {
   return set(SSH_OPTIONS_PROCESS_CONFIG, &no) && set(SSH_OPTIONS_NODELAY, &yes) &&
          set(SSH_OPTIONS_TIMEOUT, &patience) && set(SSH_OPTIONS_HOST, request.address) &&
          set(SSH_OPTIONS_PORT, &request.port) && set(SSH_OPTIONS_KNOWNHOSTS, request.known_hosts) &&
-         set(SSH_OPTIONS_CIPHERS_C_S, ciphers) && set(SSH_OPTIONS_CIPHERS_S_C, ciphers) &&
+         set(SSH_OPTIONS_CIPHERS_C_S, request.ciphers) && set(SSH_OPTIONS_CIPHERS_S_C, request.ciphers) && set(SSH_OPTIONS_KEY_EXCHANGE, request.key_exchanges) &&
          (*request.user == '\0' || set(SSH_OPTIONS_USER, request.user));
 }
 

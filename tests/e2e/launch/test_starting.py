@@ -1,0 +1,145 @@
+"""What a rank starts with, and what is refused before any starts."""
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from harness import MPIRUN, mpirun, output_of, run
+from jobs import SAY_PID, processes_where, shell
+
+AWKWARD = [b"", b"two words", b"'\"`$(false)`", b"a\nb", b"\\", b"!x", b"*", b"-n", b"\xff\xfe\x01"]
+
+
+def test_arguments_arrive_byte_for_byte(hosts):
+    printed = output_of(*hosts, "-n", 1, "printf", "%s\\0", *AWKWARD, text=False)
+    assert printed.split(b"\0")[:-1] == AWKWARD
+
+
+def test_values_arrive_byte_for_byte(hosts):
+    value = b"".join(AWKWARD) + b"=x" * 30000
+    printed = output_of(*hosts, "-genv", "GIVEN", value, "-n", 1, "printenv", "-0", "GIVEN", "KEPT",
+                        env={b"KEPT": value}, text=False)
+    assert printed == (value + b"\0") * 2
+
+
+def test_no_value_is_on_a_command_line(hosts, start):
+    job = start(*hosts, "-n", 2, *shell(f"{SAY_PID}; sleep 60"), env={"TOKEN": "sesame-4711"})
+    job.wait_for("pid", 2)
+    assert b"sesame-4711" in Path(f"/proc/{job.pids()[1]}/environ").read_bytes()
+    assert not processes_where(lambda folder: b"sesame-4711" in (folder / "cmdline").read_bytes())
+
+
+@pytest.mark.parametrize("options, expected", [
+    ([], "a b"),
+    (["-genv", "A", "job"], "job b"),
+    (["-genv", "A", "job", "-env", "A", "app"], "app b"),
+    (["-genvnone"], "- -"),
+    (["-genvlist", "B"], "- b"),
+    (["-genvnone", "-envall"], "a b"),
+    (["-envlist", "A"], "a -"),
+    (["-envnone", "-env", "B", "app"], "- app"),
+    (["-genvnone", "-x", "A", "-x", "B=c"], "a c"),
+])
+def test_environment_options(hosts, options, expected):
+    printed = output_of(*hosts, *options, "-n", 1, *shell("echo ${A:--} ${B:--}"),
+                        env={"A": "a", "B": "b"})
+    assert printed == expected + "\n"
+
+
+def test_each_rank_knows_its_place():
+    script = ("echo $PMI_RANK $PMI_SIZE $MPI_LOCALRANKID $MPI_LOCALNRANKS $PMI_HOSTNAME "
+              "$GFORTRAN_UNBUFFERED_PRECONNECTED")
+    printed = output_of("-launcher", "fork", "-hosts", "a,b", "-n", 3, *shell(script))
+    assert sorted(printed.splitlines()) == ["0 3 0 2 a y", "1 3 0 1 b y", "2 3 1 2 a y"]
+
+
+@pytest.mark.cluster
+def test_display_stays_on_its_host():
+    printed = output_of("-hosts", "head,node1", "-l", *shell("echo $DISPLAY"), env={"DISPLAY": ":9"})
+    assert sorted(printed.splitlines()) == ["[0] :9", "[1] "]
+
+
+@pytest.mark.cluster
+def test_two_names_of_one_host_are_one_machine():
+    printed = output_of("-hosts", "node1,node2,10.77.0.2", "-l", *shell("echo $MPI_LOCALNRANKS"))
+    assert sorted(printed.splitlines()) == ["[0] 2", "[1] 1", "[2] 2"]
+
+
+def test_working_directory(hosts, tmp_path):
+    inner = tmp_path / "it's here"
+    inner.mkdir()
+    printed = output_of(*hosts, "-l", "-n", 1, "pwd", ":", "-wdir", inner.name, "-n", 1, "pwd",
+                        cwd=tmp_path)
+    assert sorted(printed.splitlines()) == [f"[0] {tmp_path}", f"[1] {inner}"]
+
+
+def test_a_script_in_the_working_directory_needs_no_path(tmp_path):
+    (tmp_path / "job").write_text("echo ran $1\n")
+    (tmp_path / "job").chmod(0o700)
+    assert output_of("job", "it", cwd=tmp_path) == "ran it\n"
+
+
+@pytest.mark.parametrize("last, status, cause", [
+    (["no-such-program"], 127, "rank 1 on .* 'no-such-program' is not found"),
+    (["/etc/passwd"], 126, "Permission denied"),
+    (["-wdir", "/no/such", "true"], 2, "working directory /no/such"),
+])
+def test_a_refusal_starts_no_rank_anywhere(hosts, tmp_path, last, status, cause):
+    job = mpirun(*hosts, "-n", 1, "touch", tmp_path / "ran", ":", "-n", 1, *last)
+    assert job.returncode == status
+    pytest.LineMatcher(job.stderr.splitlines()).re_match_lines([".*" + cause])
+    assert job.stderr.count("\n") == 1
+    assert not (tmp_path / "ran").exists()
+
+
+def test_iface(hosts):
+    assert output_of(*hosts, "-iface", "lo", "-n", 1, "printenv",
+                     "MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE") == "lo\n"
+    job = mpirun(*hosts, "-iface", "nosuch0", "true")
+    assert job.returncode == 2 and "no network interface named nosuch0" in job.stderr
+
+
+def test_512_ranks_start_under_a_low_soft_limit():
+    job = run(*shell(f"ulimit -S -n 1024; exec {MPIRUN} -n 512 "
+                     "sh -c 'echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read a <&$PMI_FD;"
+                     "for c in barrier_in finalize; do echo cmd=$c >&$PMI_FD; read a <&$PMI_FD; done;"
+                     "ulimit -n'"))
+    assert (job.returncode, job.stdout) == (0, "1024\n" * 512), job.stderr
+
+
+def test_a_low_hard_limit_is_named():
+    job = run(*shell(f"ulimit -n 256; exec {MPIRUN} -n 512 echo ran"))
+    assert (job.returncode, job.stdout) == (2, "") and "ulimit -H -n) is 256" in job.stderr
+
+
+def test_mpirun_inside_a_rank(hosts):
+    printed = output_of(*hosts, "-n", 2, MPIRUN, "-n", 3, *shell("echo $PMI_RANK/$PMI_SIZE"))
+    assert sorted(printed.split()) == ["0/3", "0/3", "1/3", "1/3", "2/3", "2/3"]
+
+
+def test_a_rank_inherits_nothing_of_ours(hosts):
+    assert output_of(*hosts, "-n", 1, "grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status").split() == [
+        "SigBlk:", "0" * 16, "SigIgn:", "0" * 16]
+    pmi, *others = output_of(*hosts, "-n", 1, *shell("echo $PMI_FD $ROSTER_INTERNAL_BOARD_FD; "
+                                                     "ls /proc/$$/fd")).splitlines()
+    assert set(others) == {"0", "1", "2", *pmi.split()}
+
+
+def test_a_local_rank_can_read_a_process_substitution():
+    assert run("bash", "-c", f"{MPIRUN} cat <(echo piped)").stdout == "piped\n"
+
+
+def test_closed_standard_streams_do_no_harm(tmp_path):
+    assert run(*shell(f"{MPIRUN} sh -c 'echo a; cat; touch {tmp_path}/ran' <&- >&-")).returncode == 0
+    assert (tmp_path / "ran").exists()
+
+
+def test_the_proxy_log_is_private(hosts):
+    job = mpirun(*hosts, "-n", 2, "true", env={"MP_PMDLOG": "yes"})
+    logs = [Path(line.split(" logs to ")[1]) for line in job.stderr.splitlines()]
+    assert len(logs) == len(hosts[1].split(","))
+    for log in logs:
+        assert stat.S_IMODE(log.stat().st_mode) == 0o600
+        assert "exited with status 0" in log.read_text()
+        os.remove(log)

@@ -1,0 +1,197 @@
+"""Standard input and output: exact, bounded, and with lines kept whole."""
+import hashlib
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from harness import MPIRUN, mpirun, output_of, run, wait_until
+from jobs import SAY_PID, Terminal, by_rank, shell, state_and_parent
+
+MEGABYTE = 1 << 20
+MEMORY_BOUND = 40 * MEGABYTE
+
+
+@pytest.fixture(scope="module")
+def noise(tmp_path_factory):
+    path = tmp_path_factory.mktemp("noise") / "noise"
+    path.write_bytes(random.Random(1).randbytes(MEGABYTE + 1) * 100)
+    yield path
+    path.unlink()
+
+
+def digest(data):
+    return hashlib.md5(data).hexdigest()
+
+
+def assert_memory_is_bounded(job, rank):
+    assert job.peak_memory() < MEMORY_BOUND
+    assert job.peak_memory(state_and_parent(rank)[1]) < MEMORY_BOUND
+
+
+@pytest.mark.parametrize("mode", ["0", "all"])
+def test_100_megabytes_reach_a_slow_reader(hosts, start, noise, mode):
+    """Under `all`, rank 1 is given them too, and never reads."""
+    job = start(*hosts, "-n", 2, "-stdin", mode,
+                *by_rank(f"{SAY_PID}; sleep 0.5; md5sum; sleep 60", f"{SAY_PID}; sleep 60"),
+                stdin=noise.open())
+    job.wait_for(digest(noise.read_bytes()))
+    for rank in job.pids():
+        assert_memory_is_bounded(job, rank)
+
+
+def test_input_waits_for_a_late_reader(hosts, noise):
+    printed = output_of(*hosts, "-n", 2, "-stdin", "all", *by_rank("md5sum", "sleep 1; md5sum"),
+                        stdin=noise.open())
+    assert printed.split() == [digest(noise.read_bytes()), "-"] * 2
+
+
+@pytest.mark.parametrize("options, counts", [
+    ([], "4 0 0"), (["-stdin", "2"], "0 0 4"), (["-stdin", "all"], "4 4 4"),
+    (["-stdin", "none"], "0 0 0")])
+def test_who_gets_the_input(hosts, options, counts):
+    printed = output_of(*hosts, "-n", 3, "-output", "ordered", *options, "wc", "-c", input="abc\n")
+    assert printed.split() == counts.split()
+
+
+def test_unread_input_does_not_keep_the_job(hosts):
+    assert output_of(*hosts, "-n", 1, "head", "-c", 3, stdin=open("/dev/zero")) == "\0\0\0"
+
+
+def test_binary_output_reaches_a_slow_consumer(hosts, start, noise, tmp_path):
+    job = start(*hosts, "-n", 2, *by_rank(f"{SAY_PID} >{tmp_path}/pid; cat {noise}; sleep 60", ":"),
+                stdout=subprocess.PIPE)
+    time.sleep(0.5)
+    expected = noise.read_bytes()
+    received = job.process.stdout.read(len(expected) - 4096)
+    assert_memory_is_bounded(job, int((tmp_path / "pid").read_text().split()[2]))
+    job.signal(signal.SIGTERM)
+    assert digest(received + job.process.stdout.read()) == digest(expected)
+
+
+def test_no_byte_is_added_between_ranks(hosts):
+    assert output_of(*hosts, "-n", 4, "printf", "abc") == "abc" * 4
+    assert output_of(*hosts, "-n", 4, "head", "-c", 5000001, "/dev/zero") == "\0" * 20000004
+
+
+@pytest.mark.parametrize("script", ["yes", "echo a; sleep 100"])
+def test_head_ends_the_job(hosts, script):
+    job = run("bash", "-c", f"set -o pipefail; {MPIRUN} {' '.join(hosts)} -n 2 sh -c '{script}' | head -1")
+    assert (job.returncode, len(job.stdout), job.stderr) == (141, 2, "")
+
+
+def test_a_full_disk_is_an_error():
+    job = run(*shell(f"{MPIRUN} echo lost >/dev/full"))
+    assert job.returncode == 1 and "standard output: No space left" in job.stderr
+
+
+WRITE_IN_PIECES = """
+import os, random
+rank = int(os.environ["PMI_RANK"])
+chance = random.Random(rank)
+text = b"".join(b"%d" % rank * size + b"\\n" for size in [1, 80, 100000, 5000] * 10)
+while text:
+    text = text[os.write(1, text[:chance.choice([1, 50, 4096, 70000])]):]
+"""
+
+
+@pytest.mark.parametrize("label", [False, True])
+def test_lines_never_mix(hosts, label):
+    printed = output_of(*hosts, "-n", 6, *["-l"] * label, sys.executable, "-c", WRITE_IN_PIECES)
+    expected = [f"[{rank}] " * label + str(rank) * size
+                for rank in range(6) for size in [1, 80, 100000, 5000] * 10]
+    assert sorted(printed.splitlines()) == sorted(expected)
+
+
+def test_a_line_written_in_two_parts_is_one(hosts):
+    printed = output_of(*hosts, "-n", 3, "-l", *by_rank("printf a; sleep 0.4; echo b",
+                                                        "printf c; sleep 0.2; echo d",
+                                                        "sleep 0.1; echo e"))
+    assert sorted(printed.splitlines()) == ["[0] ab", "[1] cd", "[2] e"]
+
+
+def test_a_line_cut_by_a_stdio_buffer_waits_for_its_rest(start, tmp_path):
+    go = tmp_path / "go"
+    job = start("-n", 2, *by_rank(f"printf %04096d 0; until [ -e {go} ]; do sleep 0.05; done; echo z",
+                                  "sleep 0.3; echo other"))
+    job.wait_for("other")
+    go.touch()
+    assert (job.wait(), job.stdout) == (0, "other\n" + "0" * 4096 + "z\n")
+
+
+def test_a_prompt_shows_and_holds_nobody_for_ever(hosts, start, tmp_path):
+    go = tmp_path / "go"
+    job = start(*hosts, "-n", 2, *by_rank("printf 'name? '; read a; echo hello $a",
+                                          f"until [ -e {go} ]; do sleep 0.05; done; echo other"),
+                stdin=subprocess.PIPE)
+    job.wait_for("name? ")
+    go.touch()
+    job.wait_for("other")
+    job.process.communicate(b"Ada\n")
+    assert job.stdout == "name? \nother\nhello Ada\n"
+
+
+def test_output_of_a_background_child_is_kept():
+    assert output_of(*shell("(sleep 0.2; echo late) & echo early")) == "early\nlate\n"
+
+
+def test_a_background_job_does_not_stop_on_its_terminal():
+    terminal = Terminal("bash", "--norc", "-i")
+    terminal.type(f"stty tostop; {MPIRUN} sh -c 'sleep 0.3; echo $((6*7)); read a; echo got-$a' &\n")
+    terminal.expect("42\r\n")
+    terminal.type("fg\nline\n")
+    terminal.expect("got-line")
+    terminal.type("exit\n")
+    assert terminal.wait() == 0 and "Stopped" not in terminal.seen
+
+
+BOTH = shell("echo out$PMI_RANK; echo err$PMI_RANK >&2")
+
+
+def test_labels_and_patterns():
+    job = mpirun("-launcher", "fork", "-hosts", "a,b", "-prepend-pattern", "%r@%h/%p/%g%% ", *BOTH)
+    assert sorted(job.stdout.splitlines()) == ["0@a/0/0% out0", "1@b/1/0% out1"]
+    assert sorted(job.stderr.splitlines()) == ["0@a/0/0% err0", "1@b/1/0% err1"]
+    assert float(output_of("-prepend-pattern", "%t", *shell("sleep 0.2; echo"))) >= 0.2
+    assert sorted(output_of("-l", "-n", 2, "printf", "a").splitlines()) == ["[0] a", "[1] a"]
+
+
+def test_file_patterns(hosts, tmp_path):
+    (tmp_path / "out.0").write_text("a much longer line from an earlier run\n")
+    job = mpirun(*hosts, "-n", 2, "-outfile-pattern", "out.%r", "-errfile-pattern", "errors", *BOTH,
+                 cwd=tmp_path)
+    assert (job.returncode, job.stdout, job.stderr) == (0, "", "")
+    assert {path.name: sorted(path.read_text().split()) for path in tmp_path.iterdir()} == {
+        "out.0": ["out0"], "out.1": ["out1"], "errors": ["err0", "err1"]}
+
+
+def test_one_ranks_output_alone(hosts):
+    job = mpirun(*hosts, "-n", 3, "-output-from", 1, *BOTH)
+    assert (job.stdout, job.stderr) == ("out1\n", "err1\n")
+
+
+def test_rank_order_spills_to_disk(hosts, start, noise, tmp_path):
+    """Rank 0 ends last, so everything else has to wait."""
+    done = tmp_path / "done"
+    job = start(*hosts, "-n", 3, "-output", "ordered",
+                *by_rank(f"until [ -e {done} ]; do sleep 0.05; done; echo first",
+                         f"cat {noise}; touch {done}", "echo last"),
+                stdout=subprocess.PIPE, env={"TMPDIR": str(tmp_path)})
+    wait_until(done.exists)
+    received = job.process.stdout.read(90 * MEGABYTE)
+    assert job.peak_memory() < MEMORY_BOUND
+    received += job.process.stdout.read()
+    assert digest(received) == digest(b"first\n" + noise.read_bytes() + b"last\n")
+    assert job.wait() == 0 and not list(tmp_path.glob("roster*"))
+
+
+@pytest.mark.parametrize("options, cause", [
+    (["-prepend-pattern", "%x"], "'%x'"), (["-prepend-pattern", "50%"], "'%'"),
+    (["-outfile-pattern", "/no/such/%r"], "/no/such/"), (["-stdin", 2], "last rank is 1"),
+    (["-output-from", 5], "rank 5"), (["--report", "/no/such/report"], "/no/such/report")])
+def test_bad_stream_options_start_nothing(options, cause):
+    job = mpirun("-n", 2, *options, "echo", "ran")
+    assert (job.returncode, job.stdout) == (2, "") and cause in job.stderr

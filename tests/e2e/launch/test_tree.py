@@ -1,0 +1,72 @@
+"""Proxies that start other proxies."""
+import os
+import re
+import signal
+from contextlib import ExitStack
+
+import pytest
+
+from harness import mpirun, output_of, wait_until
+from jobs import SAY_PID, shell, state_and_parent
+from network import cable_cut, packets_filtered
+
+pytestmark = pytest.mark.cluster
+TREE = ["-hosts", "node[1-7]", "-fanout", 2]
+NODES = [f"node{number}" for number in range(1, 8)]
+
+# Each rank puts its host's name, and prints the next rank's after a fence.
+EXCHANGE = shell("""
+ask() { echo "cmd=$*" >&$PMI_FD; read reply <&$PMI_FD; }
+ask init pmi_version=1 pmi_subversion=1; ask get_my_kvsname; space=${reply##*kvsname=}; space=${space%% *}
+ask put kvsname=$space key=k$PMI_RANK value=$(hostname); ask barrier_in
+ask get kvsname=$space key=k$(( (PMI_RANK + 1) % PMI_SIZE )); value=${reply##*value=}; echo ${value%% *}
+ask finalize""")
+
+
+def routes(job):
+    return dict(re.findall(r"(\S+) is up, through (\S+)", job.stderr))
+
+
+def test_a_tree_carries_fences_and_output():
+    job = mpirun(*TREE, "-v", "-output", "ordered", *EXCHANGE)
+    assert job.stdout.split() == NODES[1:] + NODES[:1], job.stderr
+    assert routes(job) == {"node1": "libssh", "node2": "node1", "node3": "node2", "node4": "node1",
+                           "node5": "libssh", "node6": "node5", "node7": "node5"}
+
+
+def test_a_tree_carries_input():
+    assert output_of(*TREE, "-stdin", "all", "wc", "-c", input="x" * 3000000).split() == ["3000000"] * 7
+
+
+@pytest.mark.parametrize("verdict", ["reject with tcp reset", "drop"])
+def test_flat_again_where_hosts_cannot_reach_each_other(verdict):
+    with ExitStack() as walls:
+        for node in NODES:
+            walls.enter_context(packets_filtered(node, f"ip saddr != 10.77.0.1 tcp dport 22 {verdict}"))
+        job = mpirun(*TREE, "-v", "-output", "ordered", *EXCHANGE)
+    assert job.stdout.split() == NODES[1:] + NODES[:1], job.stderr
+    assert routes(job) == dict.fromkeys(NODES, "libssh")
+
+
+def test_failed_hosts_behind_a_failed_host_are_named():
+    refuse = "tcp dport 22 reject with tcp reset"
+    with packets_filtered("node1", refuse), packets_filtered("node3", refuse):
+        job = mpirun(*TREE, "true")
+    assert job.returncode == 255
+    assert re.findall(r"cannot start on (\w+)", job.stderr) == ["node1", "node3"]
+
+
+def test_losing_a_branch_leaves_nothing(start):
+    job = start(*TREE, *shell(f"setsid sleep 100 & {SAY_PID}; sleep 100"))
+    job.wait_for("pid", 7)
+    os.kill(state_and_parent(job.pids()[0])[1], signal.SIGKILL)
+    assert job.wait() == 255 and "lost node1" in job.stderr and "3 hosts behind it" in job.stderr
+    wait_until(lambda: not job.remains())
+
+
+def test_a_cut_cable_inside_the_tree(start):
+    job = start(*TREE, "-heartbeat", 0.3, *shell(f"{SAY_PID}; sleep 100"))
+    job.wait_for("pid", 7)
+    with cable_cut(2):
+        assert job.wait() == 255 and "lost node2: no heartbeat" in job.stderr
+        wait_until(lambda: not job.remains())
