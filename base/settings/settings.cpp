@@ -37,7 +37,8 @@ std::optional<std::string> as_whole_number(const Setting& setting, std::string_v
     shift = 10 * take_unit(word, "bkmg");
   }
   const auto number = to_number(word);
-  if (!number || *number > setting.maximum >> shift || *number << shift < setting.minimum) {
+  if (!number || *number > setting.maximum >> shift || (shift > 0 && *number < 0) ||
+      *number << shift < setting.minimum) {
     return std::nullopt;
   }
   return std::to_string(*number << shift);

@@ -10,6 +10,10 @@ namespace roster {
 FIELDS(Binding, cpus, memory, memory_nodes)
 }
 
+namespace roster::hang {
+FIELDS(RankWait, state, direction, peer, tag, call)
+}
+
 namespace roster::bootstrap {
 FIELDS(Target, name, user, port, method)
 FIELDS(Options, installed_proxy, program, arguments)
@@ -31,7 +35,7 @@ FIELDS(Prepared, status, cause, app)
 FIELDS(InputTaken, received, consumed)
 FIELDS(Exited, wait_status, started, asked_to_end, left_unfinalized)
 FIELDS(Failed, status, cause)
-FIELDS(RankWait, process, record)
+FIELDS(ProcessWait, process, wait)
 FIELDS(Waits, ranks)
 FIELDS(Gone, cause, noise)
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bootstrap/target.hpp"
+#include "pm/hang/report.hpp"
 #include "pm/topology/binding.hpp"
 #include "pm/topology/topology.hpp"
 #include "pmi/server/job.hpp"
@@ -114,13 +115,13 @@ struct Failed {
   std::string cause;  // continues "rank R on HOST "
 };
 
-struct RankWait {
+struct ProcessWait {
   int process = 0;
-  std::string record;
+  hang::RankWait wait;
 };
 
 struct Waits {
-  std::vector<RankWait> ranks;
+  std::vector<ProcessWait> ranks;
 };
 
 struct Gone {

@@ -1,7 +1,9 @@
 add_library(roster_mpirun STATIC
   describe.cpp
+  ending.cpp
   fleet.cpp
   input.cpp
+  inquiry.cpp
   job.cpp
   launcher.cpp
   outcome.cpp

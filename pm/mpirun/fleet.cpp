@@ -4,7 +4,6 @@
 #include <pwd.h>
 #include <sys/random.h>
 #include <unistd.h>
-#include <wordexp.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +12,7 @@
 #include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "grammar/words.hpp"
 #include "pm/mpirun/listing.hpp"
 #include "pm/mpirun/tree.hpp"
 #include "pm/proxy/proxy.hpp"
@@ -29,15 +29,12 @@ constexpr double quiet_launch = 1;
 constexpr double settling_time = 2;
 
 std::vector<std::string> launcher_arguments(const Settings& settings) {
-  const std::string text = settings.text("ROSTER_LAUNCHER_ARGS");
-  if (text.empty()) return {};
-  wordexp_t words{};
-  if (::wordexp(text.c_str(), &words, WRDE_NOCMD) != 0) {
-    fail("{} cannot be split into words: check its quotes",
-         settings.origin("ROSTER_LAUNCHER_ARGS"));
+  const grammar::Source source(settings.origin("ROSTER_LAUNCHER_ARGS"),
+                               settings.text("ROSTER_LAUNCHER_ARGS"));
+  std::vector<std::string> arguments;
+  for (const auto& line : grammar::parse_word_lines(source)) {
+    arguments.insert(arguments.end(), line.words.begin(), line.words.end());
   }
-  std::vector<std::string> arguments(words.we_wordv, words.we_wordv + words.we_wordc);
-  ::wordfree(&words);
   return arguments;
 }
 

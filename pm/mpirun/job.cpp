@@ -7,7 +7,6 @@
 
 #include "base/async/process.hpp"
 #include "pm/control/exit_status.hpp"
-#include "pm/mpirun/listing.hpp"
 #include "pm/mpirun/rank_setting.hpp"
 #include "pm/mpirun/report.hpp"
 
@@ -18,14 +17,7 @@ using control::decode;
 using control::every_proxy;
 using control::Kind;
 
-// A failure is told when none has followed for a while, so that like ones share a line.
-constexpr double folding_time = 1;
-constexpr double longest_folding = 5;
-constexpr double death_limit = 10;  // after SIGKILL
 constexpr double suspension_limit = 2;
-constexpr double output_watch_interval = 1;
-// timeout(1) sends its signal to us and then to our group, which is no second Ctrl-C.
-constexpr double shortest_repeat = 0.05;
 
 Descriptor open_report(const std::string& path) {
   if (path.empty()) return {};
@@ -43,25 +35,22 @@ Job::Job(const CommandLine& line, Request request)
       output_(loop_, line.settings, static_cast<int>(request_.host_of_rank.size()),
               {[this] {
                  credit_.output_caught_up();
-                 leave_if_written();
+                 ending_.output_caught_up();
                },
-               [this](const std::string& cause) { lose_output(cause); }}),
+               [this](const std::string& cause) { ending_.lose_output(cause); }}),
       voice_(output_, line.settings),
       fleet_(loop_, signals_, line.settings, request_, voice_,
              {[this](const control::Frame& frame) { hear(frame); },
               [this](const auto& proxies, const auto& message) { lose_hosts(proxies, message); },
-              [this] { conclude(); }}),
+              [this] { ending_.proxies_have_gone(); }}),
       credit_(fleet_, output_),
       input_(loop_, [this](std::string_view bytes) { send_input(bytes); }),
       pmi_(*this),
       launcher_(line, fleet_, pmi_, outcome_),
-      spawner_(line, request_, launcher_, outcome_, pmi_, voice_, [this] { dismiss_if_over(); }),
-      report_(open_report(line.report_file)),
-      timeout_(loop_),
-      grace_(loop_),
-      suspension_(loop_),
-      failure_news_(loop_),
-      output_watch_(loop_) {}
+      ending_(loop_, line.settings, output_, voice_, fleet_, launcher_, outcome_),
+      inquiry_(loop_, fleet_, outcome_, output_),
+      spawner_(line, request_, launcher_, outcome_, pmi_, voice_, [this] { ending_.review(); }),
+      report_(open_report(line.report_file)) {}
 
 int Job::run() { return serve(first_order()); }
 
@@ -70,7 +59,7 @@ int Job::probe(Plan& plan) {
   order.planned = [&](const Plan& made) {
     plan = made;
     launcher_.stop();
-    dismiss_if_over();
+    ending_.review();
     return false;
   };
   return serve(std::move(order));
@@ -104,10 +93,10 @@ void Job::group_started(const Group& group) {
 
 void Job::group_refused(const std::vector<Order::Refusal>& refusals) {
   for (const auto& [status, cause, processes] : refusals) {
-    if (processes.empty()) give_up(status, cause);
+    if (processes.empty()) ending_.give_up(status, cause);
     for (const int process : processes) outcome_.blame(process, status, "cannot start: " + cause);
   }
-  dismiss_if_over();
+  ending_.review();
 }
 
 int Job::serve(Order order) {
@@ -116,12 +105,11 @@ int Job::serve(Order order) {
   if (const double limit = line_.settings.seconds("ROSTER_TIMEOUT"); limit > 0) {
     timeout_.start(limit, [this] { time_out(); });
   }
-  output_watch_.start(output_watch_interval, [this] { watch_output(); });
   try {
     loop_.run();
   } catch (const std::exception& error) {
-    is_impatient_ = true;
-    give_up(exit_status::host_lost, error.what());
+    ending_.lose_patience();
+    ending_.give_up(exit_status::host_lost, error.what());
     fleet_.abandon();
     loop_.run();
   }
@@ -146,21 +134,22 @@ void Job::hear(const control::Frame& frame) {
       if (voice_.says(Voice::ranks) && exited.started) {
         output_.say(outcome_.name({frame.subject}) + " " + describe_end(exited.wait_status));
       }
-      return after_rank_event(must_end);
+      return ending_.review(must_end);
     }
     case Kind::failed: {
       const auto failed = decode<control::Failed>(frame.payload);
-      return after_rank_event(outcome_.blame(frame.subject, failed.status, failed.cause));
+      return ending_.review(outcome_.blame(frame.subject, failed.status, failed.cause));
     }
     case Kind::suspended:
       if (--unsuspended_proxies_ == 0 && suspension_.pending()) suspend();
       return;
+    case Kind::waits: return inquiry_.answered(decode<control::Waits>(frame.payload));
     case Kind::warning: return voice_.warn(std::string(frame.payload));
     case Kind::stopping:
-      if (ending_since_ > 0) return;
-      return give_up(exit_status::of_signal(frame.subject),
-                     fmt::format("the proxy on {} was sent {}", fleet_.name_of(frame.proxy),
-                                 describe_signal(frame.subject)));
+      if (ending_.has_begun()) return;
+      return ending_.give_up(exit_status::of_signal(frame.subject),
+                             fmt::format("the proxy on {} was sent {}", fleet_.name_of(frame.proxy),
+                                         describe_signal(frame.subject)));
     default: fail("{} sent a frame that mpirun does not know", fleet_.name_of(frame.proxy));
   }
 }
@@ -179,8 +168,8 @@ void Job::send_input(std::string_view bytes) {
 }
 
 void Job::signalled(int number) {
-  if (number == SIGINT || number == SIGTERM || number == SIGHUP) return interrupt(number);
-  if (number == SIGQUIT) return;
+  if (number == SIGINT || number == SIGTERM || number == SIGHUP) return ending_.interrupt(number);
+  if (number == SIGQUIT) return inquiry_.begin();
   fleet_.send({Kind::signal, every_proxy, number});
   if (number == SIGCONT) suspension_.cancel();
   if (number == SIGTSTP) {
@@ -195,27 +184,17 @@ void Job::suspend() {
   ::raise(SIGSTOP);
 }
 
-void Job::interrupt(int number) {
-  is_impatient_ = true;
-  outcome_.job_is_interrupted(number);
-  if (ending_since_ == 0) {
-    if (outcome_.running() > 0) {
-      voice_.say(Voice::warnings, "ending the job on {}{}", describe_signal(number),
-                 number == SIGINT ? "; press Ctrl-C again to kill it at once" : "");
-    }
-    return end_ranks(number);
-  }
-  if (number != SIGINT || monotonic_seconds() < ending_since_ + shortest_repeat) return;
-  if (is_killed_) return fleet_.abandon();
-  kill_ranks();
-}
-
+// The ranks are asked what they wait for before a signal disturbs them.
 void Job::time_out() {
   if (outcome_.running() == 0 && !launcher_.is_busy()) return;  // only output is left
-  is_impatient_ = true;
-  give_up(exit_status::timed_out, fmt::format("the job timed out after {:g} s ({})",
-                                              line_.settings.seconds("ROSTER_TIMEOUT"),
-                                              line_.settings.origin("ROSTER_TIMEOUT")));
+  ending_.lose_patience();
+  if (ending_.has_begun()) return;
+  const std::string message =
+      fmt::format("the job timed out after {:g} s ({})", line_.settings.seconds("ROSTER_TIMEOUT"),
+                  line_.settings.origin("ROSTER_TIMEOUT"));
+  outcome_.job_ends(exit_status::timed_out, message);
+  output_.say(message);
+  inquiry_.begin([this] { ending_.review(true); });
 }
 
 void Job::lose_hosts(const std::vector<int>& proxies, const std::string& message) {
@@ -223,101 +202,7 @@ void Job::lose_hosts(const std::vector<int>& proxies, const std::string& message
   const std::size_t first_line = std::min(message.find('\n'), message.size());
   const std::string ranks =
       running.empty() ? "" : fmt::format(" (with {})", outcome_.name(std::move(running)));
-  give_up(exit_status::host_lost, std::string(message).insert(first_line, ranks));
-}
-
-void Job::lose_output(const std::string& cause) {
-  if (!cause.empty()) return give_up(exit_status::failed, cause);
-  outcome_.job_ends(exit_status::of_signal(SIGPIPE), "the reader of the output has gone");
-  end_ranks(SIGTERM);
-}
-
-void Job::watch_output() {
-  output_watch_.start(output_watch_interval, [this] { watch_output(); });
-  if (outcome_.running() > 0 && ending_since_ == 0 && output_.has_lost_its_reader())
-    lose_output("");
-  const std::size_t progress = output_.progress();
-  const bool has_moved = std::exchange(output_progress_, progress) != progress;
-  if (!is_impatient_ || !is_killed_ || has_moved || output_.is_idle()) return;
-  // Nobody reads what we write. The ranks are dead, and the proxies clean up by themselves.
-  fleet_.abandon();
-  conclude();
-  loop_.stop();
-}
-
-void Job::after_rank_event(bool must_end) {
-  if (must_end) end_ranks(SIGTERM);
-  if (outcome_.has_untold_failures()) {
-    const double now = monotonic_seconds();
-    if (!failure_news_.pending()) untold_since_ = now;
-    if (now < untold_since_ + longest_folding) {
-      failure_news_.start(folding_time, [this] { tell_failures(); });
-    }
-  }
-  dismiss_if_over();
-}
-
-void Job::tell_failures() {
-  failure_news_.cancel();
-  for (const std::string& message : outcome_.take_messages()) output_.say(message);
-}
-
-void Job::give_up(int status, const std::string& message) {
-  tell_failures();
-  outcome_.job_ends(status, message);
-  output_.say(message);
-  end_ranks(SIGTERM);
-}
-
-void Job::end_ranks(int signal_number) {
-  if (ending_since_ == 0) {
-    ending_since_ = monotonic_seconds();
-    launcher_.stop();
-    fleet_.send({Kind::end, every_proxy, signal_number});
-    grace_.start(line_.settings.seconds("ROSTER_GRACE"), [this] {
-      if (outcome_.running() > 0) {
-        tell_failures();
-        voice_.say(Voice::warnings, "killing the ranks that are still running after {:g} s",
-                   line_.settings.seconds("ROSTER_GRACE"));
-      }
-      kill_ranks();
-    });
-  }
-  dismiss_if_over();
-}
-
-void Job::kill_ranks() {
-  is_killed_ = true;
-  fleet_.send({Kind::end, every_proxy, SIGKILL});
-  grace_.start(death_limit, [this] {
-    if (is_concluded_ || (outcome_.running() == 0 && !output_.is_idle())) return;
-    output_.say(fmt::format("giving up on {}, where ranks have not ended {:g} s after SIGKILL",
-                            listing(fleet_.unfinished_hosts()), death_limit));
-    fleet_.abandon();
-  });
-}
-
-void Job::dismiss_if_over() {
-  if (outcome_.running() == 0 && !launcher_.is_busy()) fleet_.dismiss();
-}
-
-void Job::conclude() {
-  if (std::exchange(is_concluded_, true)) return;
-  output_.end_all();
-  tell_failures();
-  if (line_.settings.yes("ROSTER_PRINT_EXIT_CODES")) {
-    for (const std::string& line : exit_code_lines(outcome_)) output_.say(line);
-  }
-  leave_if_written();
-}
-
-// Posted, so that a write that has just failed is heard of first.
-void Job::leave_if_written() {
-  if (is_concluded_ && output_.is_idle()) {
-    loop_.post([this] {
-      if (output_.is_idle()) loop_.stop();
-    });
-  }
+  ending_.give_up(exit_status::host_lost, std::string(message).insert(first_line, ranks));
 }
 
 void Job::send_to_child(int child, std::string message) {
@@ -325,12 +210,11 @@ void Job::send_to_child(int child, std::string message) {
 }
 
 void Job::fence_broken(pmi::RankId missing) {
-  after_rank_event(
-      outcome_.broke_fence(launcher_.group(missing.group).first_process + missing.rank));
+  ending_.review(outcome_.broke_fence(launcher_.group(missing.group).first_process + missing.rank));
 }
 
 void Job::spawn_requested(int ticket, pmi::SpawnRequest request) {
-  if (ending_since_ > 0) return pmi_.spawn_failed(ticket, "the job is ending");
+  if (ending_.has_begun()) return pmi_.spawn_failed(ticket, "the job is ending");
   spawner_.spawn(ticket, request);
 }
 

@@ -1,5 +1,5 @@
 // One run of mpirun, from the first connection to the exit status: hears what the proxies, the
-// user and the clock say, and decides when and how the job ends.
+// user and the clock say, and hands each to the part that deals with it.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,10 @@
 
 #include "base/async/signals.hpp"
 #include "pm/cli/command_line.hpp"
+#include "pm/mpirun/ending.hpp"
 #include "pm/mpirun/fleet.hpp"
 #include "pm/mpirun/input.hpp"
+#include "pm/mpirun/inquiry.hpp"
 #include "pm/mpirun/launcher.hpp"
 #include "pm/mpirun/outcome.hpp"
 #include "pm/mpirun/output/credit.hpp"
@@ -41,21 +43,9 @@ class Job final : pmi::RootListener {
   void relay_output(Stream stream, const control::Frame& frame);
   void send_input(std::string_view bytes);
   void signalled(int number);
-  void interrupt(int number);
   void suspend();
   void time_out();
   void lose_hosts(const std::vector<int>& proxies, const std::string& message);
-  void lose_output(const std::string& cause);
-  void watch_output();
-
-  void after_rank_event(bool must_end);
-  void tell_failures();
-  void give_up(int status, const std::string& message);
-  void end_ranks(int signal_number);
-  void kill_ranks();
-  void dismiss_if_over();
-  void conclude();
-  void leave_if_written();
 
   void send_to_child(int child, std::string message) override;
   void fence_broken(pmi::RankId missing) override;
@@ -74,22 +64,15 @@ class Job final : pmi::RootListener {
   Outcome outcome_;
   pmi::Root pmi_;
   Launcher launcher_;
+  Ending ending_;
+  Inquiry inquiry_;
   Spawner spawner_;
   Descriptor report_;
 
   int input_proxy_ = control::every_proxy;
   int unsuspended_proxies_ = 0;
-  double ending_since_ = 0;  // 0 until the ranks are asked to end
-  double untold_since_ = 0;
-  std::size_t output_progress_ = 0;
-  bool is_killed_ = false;
-  bool is_impatient_ = false;  // someone wants us gone, even if output is lost
-  bool is_concluded_ = false;
-  Timer timeout_;
-  Timer grace_;
-  Timer suspension_;
-  Timer failure_news_;
-  Timer output_watch_;
+  Timer timeout_{loop_};
+  Timer suspension_{loop_};
 };
 
 }  // namespace roster::mpirun

@@ -9,15 +9,14 @@
 
 #include "base/async/process.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "pm/control/exit_status.hpp"
+#include "pm/map/phrases.hpp"
 #include "pm/mpirun/listing.hpp"
 
 namespace roster::mpirun {
 namespace {
 
 constexpr std::size_t most_hosts_named = 6;
-constexpr std::size_t longest_rank_list = 200;
 constexpr std::string_view missed_fence = " while other ranks wait for it in a fence (PMI barrier)";
 
 int failing_status(int wait_status) {
@@ -154,13 +153,8 @@ std::string Outcome::name(std::vector<int> processes) const {
   }
   std::vector<std::string> groups;
   for (const auto& [group, ranks] : ranks_by_group) {
-    std::string list = as_ranges(ranks);
-    if (list.size() > longest_rank_list) {
-      list = fmt::format("{},... ({} in all)", list.substr(0, list.rfind(',', longest_rank_list)),
-                         ranks.size());
-    }
-    groups.push_back(fmt::format("rank{} {}{}", ranks.size() == 1 ? "" : "s", list,
-                                 group == 0 ? "" : fmt::format(" of spawned group {}", group)));
+    groups.push_back(ranks_phrase(ranks));
+    if (group != 0) groups.back() += fmt::format(" of spawned group {}", group);
   }
   return fmt::format("{} on {}", listing(groups), listing(hosts, most_hosts_named));
 }

@@ -8,4 +8,4 @@ add_library(roster_proxy STATIC
   program.cpp
   proxy.cpp
   ranks.cpp)
-target_link_libraries(roster_proxy PUBLIC roster_control roster_hardware roster_wireup)
+target_link_libraries(roster_proxy PUBLIC roster_control roster_hang roster_hardware roster_wireup)

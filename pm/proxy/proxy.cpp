@@ -99,6 +99,7 @@ class Proxy final : public wireup::ProxyListener {
       case Kind::input: input_.add(frame.payload); break;
       case Kind::stdout_taken: output_.add_credit(frame.subject); break;
       case Kind::stderr_taken: errors_.add_credit(frame.subject); break;
+      case Kind::ask_waits: uplink_.send(Kind::waits, 0, encode(ranks_.waits())); break;
       case Kind::finish: finish(); break;
       default: fail("the proxy was sent a frame that it does not know");
     }

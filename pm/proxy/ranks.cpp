@@ -17,6 +17,7 @@ namespace {
 
 using control::Kind;
 
+constexpr int board_descriptor = wireup::rank_descriptor + 1;
 constexpr std::size_t descriptors_per_rank = 3;
 constexpr std::size_t spare_descriptors = 32;
 // Between slices the loop serves output, signals and heartbeats.
@@ -41,6 +42,8 @@ void Ranks::prepare(control::Prepare description, std::vector<control::AssignedR
   check_descriptor_limit(
       group.assigned.size() + running_.size(),
       std::ranges::count(group.assigned, true, &control::AssignedRank::reads_input));
+
+  group.board = std::make_unique<hang::Board>(group.assigned.size());
 
   for (const control::AssignedRank& rank : group.assigned) {
     if (!group.apps.contains(rank.app)) group.apps.emplace(rank.app, prepare_app(group, rank));
@@ -118,6 +121,7 @@ pid_t Ranks::spawn_rank(Rank rank) {
   setup.variables.insert(setup.variables.end(), assigned.variables.begin(),
                          assigned.variables.end());
   setup.defaults.insert(setup.defaults.end(), assigned.defaults.begin(), assigned.defaults.end());
+  setup.variables.push_back(fmt::format("{}={}", wait_board_variable, board_descriptor));
   const auto environment = app.environment.for_rank(setup.variables, setup.defaults);
 
   const int process = rank.process();
@@ -135,7 +139,8 @@ pid_t Ranks::spawn_rank(Rank rank) {
                   .directory = given.directory,
                   .descriptors = {{(input ? input : no_input_).get(), STDIN_FILENO},
                                   {output.get(), STDOUT_FILENO},
-                                  {errors.get(), STDERR_FILENO}}};
+                                  {errors.get(), STDERR_FILENO},
+                                  {rank.group->board->descriptor(), board_descriptor}}};
   if (setup.socket) command.descriptors.push_back({setup.socket.get(), wireup::rank_descriptor});
 
   // The rank inherits the binding, so even its loader runs in the right place.
@@ -186,6 +191,17 @@ void Ranks::end(int signal_number) {
 
 bool Ranks::any_group_remains() const {
   return std::ranges::any_of(leftover_groups_, group_remains);
+}
+
+control::Waits Ranks::waits() const {
+  control::Waits waits;
+  for (const auto& [id, group] : groups_) {
+    if (!group.board) continue;
+    for (int local_rank = 0; const control::AssignedRank& rank : group.assigned) {
+      waits.ranks.push_back({process_of({id, rank.rank}), group.board->read(local_rank++)});
+    }
+  }
+  return waits;
 }
 
 int Ranks::process_of(pmi::RankId rank) const {

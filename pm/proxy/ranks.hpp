@@ -12,6 +12,7 @@
 
 #include "base/async/signals.hpp"
 #include "pm/control/messages.hpp"
+#include "pm/hang/board.hpp"
 #include "pm/proxy/environment.hpp"
 #include "pm/proxy/input_feed.hpp"
 #include "pm/proxy/log.hpp"
@@ -48,6 +49,7 @@ class Ranks {
   void end(int signal_number);
   bool any_group_remains() const;
 
+  control::Waits waits() const;
   int process_of(pmi::RankId rank) const;
 
  private:
@@ -61,6 +63,7 @@ class Ranks {
     control::Prepare description;
     std::vector<control::AssignedRank> assigned;
     std::map<int, App> apps;  // those that have ranks here
+    std::unique_ptr<hang::Board> board;
     int size = 0;
   };
   struct Rank {

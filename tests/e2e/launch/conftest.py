@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -25,5 +26,6 @@ def start(tmp_path):
     yield start_job
     for job in started:
         for pid in job.remains():
-            os.kill(pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         job.wait()

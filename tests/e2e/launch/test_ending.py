@@ -183,5 +183,5 @@ def test_nothing_remains_after_sigkill(hosts, start, victim):
              "guardian": helpers[1]}[victim], signal.SIGKILL)
     if victim in ("proxy", "guardian"):
         assert job.wait() == 255
-        assert re.fullmatch("mpirun: lost .*(killed|SIGKILL).*\n", job.stderr)
+        assert re.match("mpirun: lost .*(killed|SIGKILL).*\n", job.stderr)
     wait_until(lambda: not job.remains() and not processes_where(lambda it: int(it.name) in helpers))

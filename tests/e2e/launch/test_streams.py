@@ -139,11 +139,12 @@ def test_output_of_a_background_child_is_kept():
 
 
 def test_a_background_job_does_not_stop_on_its_terminal():
-    terminal = Terminal("bash", "--norc", "-i")
+    terminal = Terminal("env", "PS1=$ ", "HISTFILE=", "bash", "--norc", "-i")
     terminal.type(f"stty tostop; {MPIRUN} sh -c 'sleep 0.3; echo $((6*7)); read a; echo got-$a' &\n")
     terminal.expect("42\r\n")
     terminal.type("fg\nline\n")
     terminal.expect("got-line")
+    terminal.expect("$ ", terminal.seen.rpartition("got-line")[0].count("$ ") + 1)
     terminal.type("exit\n")
     assert terminal.wait() == 0 and "Stopped" not in terminal.seen
 

@@ -1,0 +1,58 @@
+// How a job ends: ask the ranks, kill them after the grace time, dismiss the proxies, tell the
+// failures, write out what is left, and stop the loop. Each step has a deadline but the last,
+// which waits for a slow reader unless somebody has asked us to go.
+#pragma once
+
+#include <string>
+
+#include "pm/mpirun/fleet.hpp"
+#include "pm/mpirun/launcher.hpp"
+#include "pm/mpirun/outcome.hpp"
+#include "pm/mpirun/voice.hpp"
+
+namespace roster::mpirun {
+
+class Ending {
+ public:
+  Ending(Loop& loop, const Settings& settings, Output& output, Voice& voice, Fleet& fleet,
+         Launcher& launcher, Outcome& outcome);
+
+  bool has_begun() const { return began_ > 0; }
+
+  // After any change to the outcome.
+  void review(bool must_end = false);
+  void give_up(int status, const std::string& message);
+  void interrupt(int signal_number);
+  void lose_output(const std::string& cause);
+  // From now on, output that nobody reads does not keep us.
+  void lose_patience() { is_impatient_ = true; }
+
+  void proxies_have_gone();
+  void output_caught_up();
+
+ private:
+  void tell_failures();
+  void end_ranks(int signal_number);
+  void kill_ranks();
+  void watch_output();
+
+  Loop& loop_;
+  const Settings& settings_;
+  Output& output_;
+  Voice& voice_;
+  Fleet& fleet_;
+  Launcher& launcher_;
+  Outcome& outcome_;
+
+  double began_ = 0;
+  double untold_since_ = 0;
+  std::size_t output_progress_ = 0;
+  bool is_killed_ = false;
+  bool is_impatient_ = false;
+  bool is_concluded_ = false;
+  Timer grace_{loop_};
+  Timer failure_news_{loop_};
+  Timer output_watch_{loop_};
+};
+
+}  // namespace roster::mpirun

@@ -1,0 +1,1 @@
+roster_unit_test(bootstrap_test SOURCES bootstrap_test.cpp LIBRARIES roster_bootstrap)

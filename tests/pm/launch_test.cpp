@@ -1,0 +1,136 @@
+#include <sys/wait.h>
+
+#include <catch2/catch.hpp>
+#include <csignal>
+#include <map>
+#include <random>
+
+#include "pm/control/frame.hpp"
+#include "pm/control/spool.hpp"
+#include "pm/mpirun/outcome.hpp"
+#include "pm/mpirun/tree.hpp"
+#include "pm/proxy/machine.hpp"
+
+using namespace roster;
+using namespace roster::control;
+
+namespace {
+
+std::string framed(const Frame& frame) {
+  const auto header = header_of(frame, frame.payload.size());
+  return std::string(header.data(), header.size()).append(frame.payload).append(frame_end);
+}
+
+mpirun::Outcome running_job() {
+  mpirun::Outcome outcome;
+  outcome.add_group(0, {.hosts = {{"a"}, {"b"}}, .host_of_rank = {0, 0, 1, 1}});
+  for (int process = 0; process < 4; ++process) outcome.started(process, process / 2);
+  return outcome;
+}
+
+}  // namespace
+
+TEST_CASE("a frame is taken only when it is whole") {
+  const std::string stream = framed({Kind::input, 3, -5, "a\nb"}) + framed({Kind::done});
+  for (std::size_t size = 0; size < header_size + 4; ++size) {
+    std::string_view part(stream.data(), size);
+    CHECK_FALSE(take_frame(part));
+    CHECK(part.size() == size);
+  }
+  std::string_view rest = stream;
+  const Frame first = take_frame(rest).value();
+  CHECK(std::tie(first.kind, first.proxy, first.subject, first.payload) ==
+        std::tuple(Kind::input, 3, -5, "a\nb"));
+  CHECK(take_frame(rest).value().kind == Kind::done);
+  CHECK(rest.empty());
+}
+
+TEST_CASE("text in the control stream is found out") {
+  std::string_view noise = "You have new mail.\n";
+  CHECK_THROWS_WITH(take_frame(noise), Catch::Contains("control stream"));
+}
+
+TEST_CASE("messages carry any bytes, and damaged ones are refused") {
+  const std::string bytes("\0\xff\n", 3);
+  const std::string encoded = encode(Gone{bytes, "noise"});
+  CHECK(decode<Gone>(encoded).cause == bytes);
+  CHECK_THROWS(decode<Gone>(encoded.substr(0, encoded.size() - 1)));
+  CHECK_THROWS(decode<Setup>(encoded));
+  CHECK_THROWS_WITH(decode<Gone>(std::string(1000000, '\x81')), Catch::Contains("nested"));
+}
+
+TEST_CASE("the spool gives back what it kept, in memory or on disk") {
+  Spool spool;
+  std::vector<Spool::Kept> pieces;
+  for (char letter = 'a'; letter <= 'z'; ++letter) {
+    pieces.push_back(spool.keep(std::string((1 << 20) + 1, letter)));
+    if (letter % 3 == 0) pieces.back().reset();
+  }
+  std::string scratch;
+  for (char letter = 'a'; const auto& piece : pieces) {
+    if (piece) CHECK((piece->bytes(scratch) == std::string((1 << 20) + 1, letter)));
+    ++letter;
+  }
+}
+
+TEST_CASE("the launch tree keeps to its fan-out and is no deeper than it must be") {
+  std::mt19937 chance(1);
+  for (int round = 0; round < 100; ++round) {
+    const std::size_t fanout = 1 + chance() % 40;
+    std::vector<Member> members(1 + chance() % 1500);
+    for (int id = 0; Member & member : members) member.id = id++;
+    mpirun::arrange_tree(members, fanout);
+
+    std::map<int, std::size_t> children;
+    std::map<int, std::size_t> depth;
+    std::size_t widest = 0;
+    std::size_t deepest = 0;
+    for (const Member& member : members) {
+      widest = std::max(widest, ++children[member.parent]);
+      deepest = std::max(deepest, depth[member.id] = depth[member.parent] + 1);
+    }
+    std::size_t levels = 0;
+    for (std::size_t room = 0; room < members.size(); ++levels) room = (room + 1) * fanout;
+    CHECK(widest == std::min(fanout, members.size()));
+    CHECK(deepest == levels);
+  }
+}
+
+TEST_CASE("the first failure sets the status, and its consequences are not blamed") {
+  auto outcome = running_job();
+  CHECK(outcome.exited(2, {.wait_status = SIGSEGV}));
+  CHECK_FALSE(outcome.exited(0, {.wait_status = SIGTERM, .asked_to_end = true}));
+  CHECK_FALSE(outcome.blame(1, 1, "aborted with code 1"));
+  CHECK_FALSE(outcome.exited(3, {.wait_status = SIGSEGV, .asked_to_end = true}));
+  CHECK(outcome.status() == 139);
+  CHECK(outcome.take_messages() ==
+        std::vector<std::string>{"ranks 2-3 on b were killed by signal 11 (SIGSEGV)"});
+}
+
+TEST_CASE("a broken fence is blamed on the missing rank, whichever news comes first") {
+  auto outcome = running_job();
+  const Exited exited{.wait_status = W_EXITCODE(3, 0)};
+  if (GENERATE(true, false)) {
+    CHECK_FALSE(outcome.exited(1, exited));
+    CHECK(outcome.broke_fence(1));
+  } else {
+    CHECK_FALSE(outcome.broke_fence(1));
+    CHECK(outcome.exited(1, exited));
+  }
+  CHECK(outcome.status() == 3);
+  const auto messages = outcome.take_messages();
+  REQUIRE(messages.size() == 1);
+  CHECK_THAT(messages[0], Catch::StartsWith("rank 1 on a exited with status 3 while"));
+}
+
+TEST_CASE("only our own connection's retransmissions show a cut cable") {
+  const std::string table =
+      "sl local rem st queues timer retrnsmt uid timeout\n"
+      "0: 0200000A:0016 0100000A:A000 01 00000000:00000000 00:00000000 00000000 0 0\n"
+      "1: 0200000A:0016 0100000A:A001 01 00000040:00000000 01:00000010 00000003 0 0\n"
+      "2: 0200000A:0016 0100000A:A002 01 00000040:00000000 04:00000010 00000000 0 2\n";
+  CHECK_FALSE(proxy::is_unacknowledged("client 40960 server 22", table));
+  CHECK(proxy::is_unacknowledged("client 40961 server 22", table));
+  CHECK(proxy::is_unacknowledged("client 40962 server 22", table));
+  CHECK_FALSE(proxy::is_unacknowledged("", table));
+}
