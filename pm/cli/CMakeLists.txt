@@ -1,5 +1,6 @@
 add_library(roster_cli STATIC
   command_line.cpp
+  files.cpp
   help.cpp
   options.cpp
   settings_json.cpp

@@ -1,7 +1,5 @@
 #include "pm/cli/command_line.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 
@@ -9,7 +7,8 @@
 #include "base/settings/listing.hpp"
 #include "base/text.hpp"
 #include "bootstrap/allocation/allocation.hpp"
-#include "grammar/words.hpp"
+#include "grammar/source.hpp"
+#include "pm/cli/files.hpp"
 #include "pm/cli/texts.hpp"
 #include "pm/cli/word_reader.hpp"
 
@@ -22,12 +21,8 @@ constexpr std::string_view explain_formats = "table, full, json, svg, rankfile, 
 constexpr std::string_view hosts_setting = "ROSTER_HOSTS";
 constexpr std::string_view host_file_setting = "ROSTER_HOSTFILE";
 
-bool is_for(const GivenOption& given, std::string_view setting) {
-  return given.setting != nullptr && given.setting->name == setting;
-}
-
 bool names_hosts(const GivenOption& given) {
-  return is_for(given, hosts_setting) || is_for(given, host_file_setting);
+  return given.is_for(hosts_setting) || given.is_for(host_file_setting);
 }
 
 bool is_placement(const GivenOption& given) {
@@ -39,8 +34,6 @@ bool belongs_to_segment(const GivenOption& given) {
   const OptionKind kind = given.option.kind;
   return kind >= OptionKind::ranks && kind <= OptionKind::forward && !given.option.whole_job;
 }
-
-bool is_readable(const std::string& path) { return ::access(path.c_str(), R_OK) == 0; }
 
 [[noreturn]] void refuse_conflict(const GivenOption& first, const GivenOption& second,
                                   std::string_view why) {
@@ -92,9 +85,9 @@ class CommandLineParser {
       line_.settings.set("ROSTER_STDIN", "all", "poe");
     }
 
-    read_config_file(typed);
-    apply_job_options(defaults_);
-    apply_job_options(filed_);
+    read_config(typed);
+    apply_job_options(config_.defaults);
+    apply_job_options(config_.segments);
     apply_job_options(typed);
     choose_hosts(typed);
     build_segments(typed);
@@ -139,41 +132,20 @@ class CommandLineParser {
   }
 
   std::string config_file_path(const Segments& typed) const {
-    const auto names_it = [](const GivenOption& it) { return is_for(it, "ROSTER_CONFIG_FILE"); };
+    const auto names_it = [](const GivenOption& it) { return it.is_for("ROSTER_CONFIG_FILE"); };
     for (const GivenSegment& segment : typed) {
       if (const GivenOption* given = only_option(segment, names_it)) return given->values[0];
     }
-    if (line_.settings.is_set("ROSTER_CONFIG_FILE"))
-      return line_.settings.text("ROSTER_CONFIG_FILE");
-    const auto home = find_variable(environment_, "HOME");
-    if (home && is_readable(fmt::format("{}/.mpiexec.hydra.conf", *home))) {
-      return fmt::format("{}/.mpiexec.hydra.conf", *home);
-    }
-    return is_readable("/etc/mpiexec.hydra.conf") ? "/etc/mpiexec.hydra.conf" : "";
+    return usual_config_file(line_.settings, environment_);
   }
 
-  void read_config_file(const Segments& typed) {
-    const std::string path = config_file_path(typed);
-    if (path.empty()) return;
-    const auto source = grammar::Source::file(path);
-    for (const grammar::WordLine& line : grammar::parse_word_lines(source)) {
-      try {
-        for (GivenSegment& segment : read_words(line.words, false)) {
-          for (const GivenOption& given : segment.options) {
-            if (is_for(given, "ROSTER_CONFIG_FILE")) fail("a config file cannot name another");
-          }
-          if (!segment.command.empty()) {
-            filed_.push_back(std::move(segment));
-          } else {
-            std::ranges::move(segment.options, std::back_inserter(defaults_.front().options));
-          }
-        }
-      } catch (const Error& error) {
-        fail("{}: {}", source.place_of(line.text), error.what());
-      }
-    }
-    if (!filed_.empty() && (typed.size() > 1 || !typed.front().command.empty())) {
-      fail("the config file {} names the programs, so the command line cannot name one too", path);
+  void read_config(const Segments& typed) {
+    config_path_ = config_file_path(typed);
+    if (config_path_.empty()) return;
+    config_ = read_config_file(config_path_);
+    if (!config_.segments.empty() && (typed.size() > 1 || !typed.front().command.empty())) {
+      fail("the config file {} names the programs, so the command line cannot name one too",
+           config_path_);
     }
   }
 
@@ -263,7 +235,8 @@ class CommandLineParser {
 
   void choose_hosts(const Segments& typed) {
     Settings& settings = line_.settings;
-    for (const Segments* layer : {&typed, &std::as_const(filed_), &std::as_const(defaults_)}) {
+    for (const Segments* layer :
+         {&typed, &std::as_const(config_.segments), &std::as_const(config_.defaults)}) {
       if (job_hosts_ == nullptr) job_hosts_ = job_hosts(*layer);
     }
     if (job_hosts_ != nullptr) {
@@ -296,15 +269,15 @@ class CommandLineParser {
   }
 
   void build_segments(const Segments& typed) {
-    const bool from_file = !filed_.empty();
-    const Segments& givens = from_file ? filed_ : typed;
+    const bool from_file = !config_.segments.empty();
+    const Segments& givens = from_file ? config_.segments : typed;
     const auto has_hosts = [](const GivenSegment& it) { return only_option(it, names_hosts); };
     const bool overridden = from_file && has_hosts(typed.front()) != nullptr;
     const bool own_hosts = !overridden && std::ranges::count_if(givens, has_hosts) > 1;
     for (const GivenSegment& given : givens) {
       Segment segment{.command = given.command, .directory = job_directory_};
       AppOptions app;
-      apply_segment_options(defaults_.front(), segment, app);
+      apply_segment_options(config_.defaults.front(), segment, app);
       apply_segment_options(given, segment, app);
       if (from_file) {
         const std::optional<int> filed_ranks = app.ranks;
@@ -314,7 +287,7 @@ class CommandLineParser {
       const GivenOption* hosts = has_hosts(given);
       if (own_hosts && hosts != nullptr &&
           (job_hosts_ == nullptr || hosts->values != job_hosts_->values)) {
-        (is_for(*hosts, hosts_setting) ? app.hosts : app.host_file) = hosts->values[0];
+        (hosts->is_for(hosts_setting) ? app.hosts : app.host_file) = hosts->values[0];
       }
       line_.segments.push_back(std::move(segment));
       line_.placement.apps.push_back(std::move(app));
@@ -323,36 +296,19 @@ class CommandLineParser {
     if (count_option_ != nullptr) {
       line_.settings.set("ROSTER_PROCS", count_option_->values[0], count_option_->typed);
     }
-    read_command_file();
+    follow_command_file();
   }
 
-  // POE's: the one command of an SPMD job, or a command for each rank of an MPMD job.
-  void read_command_file() {
+  void follow_command_file() {
     const Settings& settings = line_.settings;
-    const std::string path = settings.text("ROSTER_COMMAND_FILE");
-    if (!line_.segments.front().command.empty() || path.empty() || listing_) return;
-    const auto source = grammar::Source::file(path);
-    std::vector<grammar::WordLine> commands = grammar::parse_word_lines(source);
-    std::erase_if(commands, [](const auto& line) { return line.words[0].starts_with('!'); });
-    if (commands.empty()) fail("the command file {} is empty: it names no program", path);
-    if (settings.text("ROSTER_PROGRAM_MODEL") == "spmd") {
-      if (commands.size() > 1) {
-        source.fail_at(commands[1].text,
-                       "an SPMD job has one command; for one a rank, set MP_PGMMODEL=mpmd");
-      }
-      line_.segments.front().command = commands.front().words;
-      return;
+    const bool has_program = !line_.segments.front().command.empty();
+    if (has_program || settings.text("ROSTER_COMMAND_FILE").empty() || listing_) return;
+    const auto commands = read_command_file(settings);
+    line_.segments.resize(commands.size(), Segment(line_.segments.front()));
+    for (std::size_t i = 0; i < commands.size(); ++i) line_.segments[i].command = commands[i];
+    if (settings.text("ROSTER_PROGRAM_MODEL") == "mpmd") {
+      line_.placement.apps.assign(commands.size(), {.ranks = 1});
     }
-    const std::size_t ranks = settings.text("ROSTER_PROCS") == "slots"
-                                  ? commands.size()
-                                  : settings.number("ROSTER_PROCS");
-    if (ranks > commands.size()) {
-      fail("the command file {} has commands for {} of the {} ranks", path, commands.size(), ranks);
-    }
-    line_.segments.resize(ranks, Segment(line_.segments.front()));
-    line_.placement.apps.assign(ranks, {.ranks = 1});
-    for (std::size_t rank = 0; rank < ranks; ++rank)
-      line_.segments[rank].command = commands[rank].words;
   }
 
   void check_action(const Segments& typed) {
@@ -379,6 +335,8 @@ class CommandLineParser {
     const auto bare = std::ranges::find_if(segments, [](auto& it) { return it.command.empty(); });
     line_.placement.any_apps = segments.size() == 1 && bare != segments.end();
     if (line_.action != Action::launch || listing_ || bare == segments.end()) return;
+    if (segments.size() == 1 && !config_path_.empty())
+      fail("no program to run, on the command line or in {}", config_path_);
     if (segments.size() == 1) fail("no program to run; --help shows how to name one");
     fail("segment {} of {} names no program", bare - segments.begin() + 1, segments.size());
   }
@@ -400,8 +358,8 @@ class CommandLineParser {
 
   const char* const* environment_;
   CommandLine line_;
-  Segments defaults_{1};  // the config file's lines without a program
-  Segments filed_;        // and those with one
+  std::string config_path_;
+  ConfigFile config_;
   const GivenOption* job_hosts_ = nullptr;
   const GivenOption* count_option_ = nullptr;
   std::string job_directory_;

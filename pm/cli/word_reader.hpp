@@ -12,6 +12,8 @@ namespace roster {
 struct GivenOption : FoundOption {
   std::string typed;  // with its dashes
   std::vector<std::string> values;
+
+  bool is_for(std::string_view name) const { return setting != nullptr && setting->name == name; }
 };
 
 struct GivenSegment {

@@ -85,7 +85,11 @@ class Binder {
         cycle.cpus.push_back({allowed_[i]});
       }
     } else {
-      cycle = deal_objects(topology(), rule.bind.objects, rule.map, positions, host());
+      try {
+        cycle = deal_objects(topology(), rule.bind.objects, rule.map, positions, host());
+      } catch (const Error& error) {
+        fail("{}: {}", rule.text, error.what());
+      }
     }
     left_gaps_ |= cycle.has_gaps;
     std::vector<int> bindings;

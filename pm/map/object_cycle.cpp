@@ -117,8 +117,8 @@ ObjectCycle deal_side_by_side(const Topology& topology, const std::vector<Part>&
                               const Objects& bind, int positions, std::string_view host) {
   const int fit = static_cast<int>(parts.size()) / bind.count;
   if (bind.level <= Level::core && positions > fit && parts.size() % bind.count != 0) {
-    fail("{} fits {} on the {} of {}, not {}: the next would overlap rank 0 in part", bind.text(),
-         counted(fit, "rank"), counted(std::ssize(parts), bind.type()), host, positions);
+    fail("{} fits {} on its {}, not {}: the next would overlap the first in part", host,
+         counted(fit, "rank"), counted(std::ssize(parts), bind.type()), positions);
   }
   ObjectCycle cycle = deal_in_steps(topology, parts, bind, bind.count, positions);
   if (bind.count > 1) {

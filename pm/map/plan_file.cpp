@@ -138,6 +138,9 @@ class PlanReader {
       if (name == memory_policy_names.end()) refuse("membind", "firsttouch, bind or interleave");
       binding.memory = static_cast<MemoryPolicy>(name - memory_policy_names.begin());
     }
+    if (binding.memory < MemoryPolicy::bind && !binding.memory_nodes.empty()) {
+      refuse("membind", "bind or interleave, as it has memory_nodes");
+    }
     const auto [known, added] = known_bindings_.try_emplace(binding.key(), std::ssize(rules_.own));
     if (added) rules_.own.push_back({.saved = std::move(binding)});
     return known->second;

@@ -130,6 +130,7 @@ def test_a_plan_of_version_1_opens():
     ('{"version": 1, "ranks": [{"host": "a"}]}', "-n 2", "does not match"),
     ('{"version": 1, "ranks": [{"host": "a"}]}', "x :", "a plan for 1 program"),
     ('{"version": 1, "ranks": [{"host": "a"}]}', "-bind-to core", "conflict"),
+    ('{"version": 1, "ranks": [{"host": "a", "memory_nodes": [0]}]}', "", '"membind" of rank 0'),
     ("[" * 99999, "", "nests deeper"),
 ], ids=lambda text: text[:40])
 def test_bad_plans(content, options, cause):

@@ -80,6 +80,7 @@ def test_near_devices(binding, expected):
     ("-hosts me@-oProxyCommand=x", "not '-oProxyCommand=x'"),
     ("-hosts a -f b", "conflict"),
     ("-bind-to core x : -bind-to socket y", "holds for the whole job"),
+    ("--topology 'core:2 pu:1' -threads 4", "-threads 4: core:4 is more than"),
     ("-skip-launch-node", "leaves no host"),
     ("--map-by ppr:2:socket", "use -map-by socket"),
     ("--bnid-to core", "did you mean --bind-to?"),
