@@ -34,7 +34,7 @@ template <typename Rule>
 struct Reporting : normal<Rule> {
   template <typename Input, typename Builder>
   [[noreturn]] static void raise(const Input& input, Builder& builder) {
-    builder.source.expected(std::string_view(input.current(), 0), Rule::expected);
+    builder.source.expected(std::string_view(input.current(), input.current()), Rule::expected);
   }
 };
 
