@@ -43,7 +43,8 @@ int create_keyval(const char* call, Kind owner, Copy* on_copy, Delete* on_delete
 
 int free_keyval(const char* call, Kind owner, int* key) {
   return guarded(call, [&] {
-    Keyval::checked(required(key, "key"), owner).release();
+    Keyval& keyval = Keyval::checked(required(key, "key"), owner);
+    if (!std::exchange(keyval.freed, true)) keyval.release();
     *key = MPI_KEYVAL_INVALID;
   });
 }

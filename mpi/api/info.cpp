@@ -30,10 +30,8 @@ int MPI_Info_create(MPI_Info* info) {
 
 int MPI_Info_create_env(int argc, char* argv[], MPI_Info* info) {
   return guarded_anytime(__func__, [&] {
-    const auto made = argv == nullptr || argc <= 0
-                          ? Info::make_predefined(MPI_INFO_ENV)
-                          : Info::of_environment(std::vector<std::string_view>(argv, argv + argc));
-    required(info, "info") = give_handle(*made);
+    const int words = argv == nullptr ? 0 : std::max(argc, 0);
+    required(info, "info") = give_handle(*Info::of_environment({argv, argv + words}));
   });
 }
 

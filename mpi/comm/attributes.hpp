@@ -29,6 +29,7 @@ class Keyval : public Object {
   CopyFunction* const on_copy;
   DeleteFunction* const on_delete;
   void* const state;
+  bool freed = false;  // but attributes may still use it
 };
 
 // `owner` is the handle of the object that holds the list.

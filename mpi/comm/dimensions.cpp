@@ -18,6 +18,13 @@ std::vector<int> divisors_of(int number) {
   return divisors;
 }
 
+// The closer ends win, and then the larger small factors.
+bool is_better(const std::vector<int>& one, const std::vector<int>& other) {
+  const int closer = (other.front() - other.back()) - (one.front() - one.back());
+  if (closer != 0) return closer > 0;
+  return std::lexicographical_compare(other.rbegin(), other.rend(), one.rbegin(), one.rend());
+}
+
 // Tries descending lists of factors, those with a small first factor first.
 struct FactorSearch {
   std::vector<int> divisors;
@@ -26,8 +33,7 @@ struct FactorSearch {
 
   void complete(std::size_t at, int rest) {
     if (at == factors.size()) {
-      if (best.empty() || factors.front() - factors.back() < best.front() - best.back())
-        best = factors;
+      if (best.empty() || is_better(factors, best)) best = factors;
       return;
     }
     const auto left = static_cast<double>(factors.size() - at);
@@ -38,7 +44,7 @@ struct FactorSearch {
       // The last factor is at most the geometric mean of those still to come.
       const int next = rest / factor;
       const double smallest = left == 1 ? factor : std::pow(next + 0.5, 1 / (left - 1));
-      if (!best.empty() && factors.front() - std::floor(smallest) >= best.front() - best.back())
+      if (!best.empty() && factors.front() - std::floor(smallest) > best.front() - best.back())
         return;
       complete(at + 1, next);
     }

@@ -5,10 +5,10 @@
 
 #include <array>
 #include <climits>
+#include <cstdlib>
 
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
-#include "mpi/runtime/call.hpp"
 #include "mpi/runtime/job.hpp"
 
 namespace roster::mpi {
@@ -27,11 +27,14 @@ const char* name_of_thread_level(int level) {
 
 Ref<Info> Info::make_predefined(MPI_Info handle) {
   if (handle != MPI_INFO_ENV) return {};
-  const std::string words = read_file("/proc/self/cmdline", SIZE_MAX);
-  return of_environment(split(words, std::string_view("\0", 1)));
+  auto info = of_environment({});
+  info->set("thread_level", name_of_thread_level(job.thread_level));
+  return info;
 }
 
-Ref<Info> Info::of_environment(std::span<const std::string_view> command) {
+Ref<Info> Info::of_environment(std::vector<std::string_view> command) {
+  const std::string own_words = read_file("/proc/self/cmdline", SIZE_MAX);
+  if (command.empty()) command = split(own_words, std::string_view("\0", 1));
   auto info = make<Info>();
   const auto add = [&](std::string_view key, std::string_view value) {
     if (!value.empty()) info->set(key, value.substr(0, MPI_MAX_INFO_VAL - 1));
@@ -49,10 +52,8 @@ Ref<Info> Info::of_environment(std::span<const std::string_view> command) {
   if (std::array<char, PATH_MAX> folder{}; getcwd(folder.data(), folder.size()) != nullptr) {
     add("wdir", folder.data());
   }
-  if (phase != Phase::before_init) {
-    add("maxprocs", std::to_string(job.size));
-    add("thread_level", name_of_thread_level(job.thread_level));
-  }
+  const char* const ranks = std::getenv("PMI_SIZE");
+  add("maxprocs", ranks == nullptr ? "1" : ranks);
   return info;
 }
 

@@ -1,7 +1,6 @@
 // An info object: keys and values, in the order in which they were first set.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +15,8 @@ class Info : public Object {
   static constexpr Kind kind = Kind::info;
   static Ref<Info> make_predefined(MPI_Info handle);
 
-  // What MPI_INFO_ENV holds, for a program with these words on its command line.
-  static Ref<Info> of_environment(std::span<const std::string_view> command);
+  // How the program was started. With no command given, it looks up its own.
+  static Ref<Info> of_environment(std::vector<std::string_view> command);
 
   Info() : Object(kind) {}
 

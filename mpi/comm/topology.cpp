@@ -143,6 +143,8 @@ Ref<Communicator> create_subgrid(Communicator& parent, std::span<const int> keep
     grid.sizes.push_back(whole.sizes[dimension]);
     grid.periodic.push_back(whole.periodic[dimension]);
   }
+  // As in MPICH, a grid of no dimensions goes to the first rank alone.
+  if (grid.sizes.empty()) return create_grid(parent, {}, {});
   return with_grid(split(parent, whole.rank_at(corner), parent.rank), std::move(grid));
 }
 

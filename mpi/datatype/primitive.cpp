@@ -59,7 +59,7 @@ std::span<const Primitive> primitives() {
       {MPI_REAL4, "MPI_REAL4", real, 4},
       {MPI_REAL8, "MPI_REAL8", real, 8},
       {MPI_REAL16, "MPI_REAL16", real, 16},
-      {MPI_C_FLOAT_COMPLEX, "MPI_C_FLOAT_COMPLEX", complex, 8},
+      {MPI_C_FLOAT_COMPLEX, "MPI_C_COMPLEX", complex, 8},
       {MPI_C_DOUBLE_COMPLEX, "MPI_C_DOUBLE_COMPLEX", complex, 16},
       {MPI_C_LONG_DOUBLE_COMPLEX, "MPI_C_LONG_DOUBLE_COMPLEX", complex, 2 * sizeof(long double), 32,
        true},
