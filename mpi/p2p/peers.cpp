@@ -87,7 +87,7 @@ Route& route_of(int rank) {
     auto known = routes.find(transport);
     if (known == routes.end()) {
       const Route made{transport, counter(name, "eager"), counter(name, "rendezvous"),
-                       counter(name, "rendezvous-single-copy")};
+                       counter(name, "rendezvous-single-copy"), counter(name, "packets")};
       known = routes.emplace(transport, made).first;
     }
     route = &known->second;

@@ -71,6 +71,7 @@ struct Route {
   Counter& eager;
   Counter& rendezvous;
   Counter& bulk;
+  Counter& packets;  // that carried their data
 };
 
 struct Peer {

@@ -58,6 +58,7 @@ bool put_eager(Transfer& send, Peer& peer, Route& route) {
   }
   peer.credit -= charge_for(send.bytes);
   route.eager.add(send.bytes);
+  route.packets.add(size);
   send.partner = 0;
   send.moved = size;
   send.limit = send.bytes;
@@ -80,10 +81,12 @@ bool put_offer(Transfer& send, transport::Transport& transport) {
   return true;
 }
 
-bool put_data(Transfer& send, transport::Transport& transport) {
+bool put_data(Transfer& send, Route& route) {
+  transport::Transport& transport = *route.transport;
   const std::size_t size = std::min(send.limit - send.moved, transport.packet_size(send.limit));
   const auto header = make_header(Packet::data, {send.partner}, size);
   if (!put_packet(transport, send.peer, header, send.buffer, send.moved, false)) return false;
+  route.packets.add(size);
   send.moved += size;
   if (send.moved == send.limit) send.step = Step::draining;
   return true;
@@ -101,7 +104,7 @@ bool advance_send(Transfer& send, Peer& peer, Route& route) {
       if (!is_eager) send.unlink();
       return true;
     }
-    case Step::streaming: return put_data(send, *route.transport);
+    case Step::streaming: return put_data(send, route);
     default:
       // Not done before: the program may stop calling MPI once its send has returned.
       if (!route.transport->is_drained(send.peer)) return false;
@@ -143,6 +146,7 @@ bool try_send(int rank, const Envelope& envelope, const Buffer& buffer) try {
   peer.credit -= charge;
   ++peer.sent;
   peer.route->eager.add(buffer.bytes);
+  peer.route->packets.add(buffer.bytes);
   return true;
 } catch (const std::exception&) {
   end_job_on_failure();

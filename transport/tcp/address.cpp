@@ -97,8 +97,8 @@ std::vector<Interface> find_interfaces(std::string_view name) {
   for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
     if (!is_usable(*entry)) continue;
     if (name.empty() || name == entry->ifa_name) {
-      found.push_back({entry->ifa_name, copy_endpoint(entry->ifa_addr),
-                       copy_endpoint(entry->ifa_netmask), (entry->ifa_flags & IFF_LOOPBACK) != 0});
+      found.push_back({copy_endpoint(entry->ifa_addr), copy_endpoint(entry->ifa_netmask),
+                       (entry->ifa_flags & IFF_LOOPBACK) != 0});
     } else {
       others += fmt::format(" {}={}", entry->ifa_name, copy_endpoint(entry->ifa_addr).host());
     }

@@ -24,7 +24,6 @@ struct Endpoint {
 };
 
 struct Interface {
-  std::string name;
   Endpoint address;
   Endpoint mask;
   bool is_loopback = false;
