@@ -3,4 +3,5 @@ target_include_directories(conformance_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(conformance_main PUBLIC mpi_abi Threads::Threads)
 target_compile_options(conformance_main PUBLIC -O1)
 
+add_subdirectory(api)
 add_subdirectory(p2p)
