@@ -1,5 +1,6 @@
 add_library(roster_base STATIC
   descriptor.cpp
+  descriptor_passing.cpp
   error.cpp
   format.cpp
   text.cpp

@@ -154,7 +154,7 @@ void Job::hear(const control::Frame& frame) {
   }
 }
 
-void Job::relay_output(Stream stream, const control::Frame& frame) {
+void Job::relay_output(OutputStream stream, const control::Frame& frame) {
   const Outcome::Process& process = outcome_.processes().at(frame.subject);
   const Origin origin{process.group, process.rank, frame.proxy,
                       launcher_.group(process.group).plan.host_of(process.rank).name};

@@ -40,7 +40,7 @@ class Job final : pmi::RootListener {
   int serve(Order order);
 
   void hear(const control::Frame& frame);
-  void relay_output(Stream stream, const control::Frame& frame);
+  void relay_output(OutputStream stream, const control::Frame& frame);
   void send_input(std::string_view bytes);
   void signalled(int number);
   void suspend();

@@ -3,7 +3,6 @@ add_library(roster_wireup STATIC
   local_port.cpp
   pmix_service.cpp
   silence.cpp
-  stream.cpp
   wireup.cpp)
 target_link_libraries(roster_wireup PUBLIC roster_async roster_pmi_server PRIVATE roster_pmix_bridge)
 add_dependencies(roster_wireup roster-pmix)

@@ -9,8 +9,8 @@
 #include <set>
 #include <string>
 
+#include "base/async/stream.hpp"
 #include "pm/wireup/local_port.hpp"
-#include "pm/wireup/stream.hpp"
 #include "pm/wireup/wireup.hpp"
 #include "pmi/pmix/bridge.hpp"
 

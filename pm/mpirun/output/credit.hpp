@@ -13,11 +13,11 @@ class Credit {
  public:
   Credit(Fleet& fleet, const Output& output) : fleet_(fleet), output_(output) {}
 
-  void received(Stream stream, int proxy, std::size_t bytes);
+  void received(OutputStream stream, int proxy, std::size_t bytes);
   void output_caught_up();
 
  private:
-  void repay(Stream stream, int proxy, int& owed);
+  void repay(OutputStream stream, int proxy, int& owed);
 
   Fleet& fleet_;
   const Output& output_;

@@ -88,13 +88,14 @@ Output::Output(Loop& loop, const Settings& settings, int ranks, Events events)
                                    standard_destination(STDERR_FILENO, "standard error"));
 }
 
-void Output::write(Stream stream, int process, const Origin& origin, std::string_view bytes) {
+void Output::write(OutputStream stream, int process, const Origin& origin, std::string_view bytes) {
   if (only_process_[stream] >= 0 && only_process_[stream] != process) return;
   if (is_ordered_ && stream == standard_output) return write_in_order(process, origin, bytes);
   deliver(stream, process, origin, bytes);
 }
 
-void Output::deliver(Stream stream, int process, const Origin& origin, std::string_view bytes) {
+void Output::deliver(OutputStream stream, int process, const Origin& origin,
+                     std::string_view bytes) {
   if (!bytes.empty()) {
     Sink* sink = sink_for(stream, process, origin);
     if (sink) sink->write(process, label_.expand(origin, elapsed()), bytes);
@@ -110,7 +111,7 @@ void Output::deliver(Stream stream, int process, const Origin& origin, std::stri
   }
 }
 
-Sink* Output::sink_for(Stream stream, int process, const Origin& origin) {
+Sink* Output::sink_for(OutputStream stream, int process, const Origin& origin) {
   const auto [entry, is_new] = open_sinks_[stream].try_emplace(process);
   if (is_new) {
     entry->second = file_names_[stream].empty()
@@ -163,7 +164,7 @@ void Output::take_turns() {
 
 void Output::end_all() {
   all_ended_ = true;
-  for (const Stream stream : {standard_output, standard_error}) {
+  for (const OutputStream stream : {standard_output, standard_error}) {
     while (!open_sinks_[stream].empty())
       deliver(stream, open_sinks_[stream].begin()->first, {}, {});
   }
@@ -187,12 +188,12 @@ void Output::show_progress(std::string_view message) {
 }
 
 void Output::line_was_typed() {
-  for (const Stream stream : {standard_output, standard_error}) {
+  for (const OutputStream stream : {standard_output, standard_error}) {
     if (::isatty(STDOUT_FILENO + stream) != 0) standard_[stream]->line_was_ended();
   }
 }
 
-bool Output::is_behind(Stream stream) const {
+bool Output::is_behind(OutputStream stream) const {
   return (file_names_[stream].empty() ? standard_[stream]->writer() : file_writer_).is_behind();
 }
 

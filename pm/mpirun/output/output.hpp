@@ -13,7 +13,7 @@
 
 namespace roster::mpirun {
 
-enum Stream { standard_output, standard_error };
+enum OutputStream { standard_output, standard_error };
 
 class Output {
  public:
@@ -27,7 +27,7 @@ class Output {
   Output(Loop& loop, const Settings& settings, int ranks, Events events);
 
   // Empty bytes end the process's stream.
-  void write(Stream stream, int process, const Origin& origin, std::string_view bytes);
+  void write(OutputStream stream, int process, const Origin& origin, std::string_view bytes);
   // Lets out whatever still waits for a process that will never end its streams.
   void end_all();
 
@@ -36,7 +36,7 @@ class Output {
   void show_progress(std::string_view message);  // on a terminal alone; empty erases it
   void line_was_typed();
 
-  bool is_behind(Stream stream) const;
+  bool is_behind(OutputStream stream) const;
   bool is_idle() const;
   std::size_t progress() const;
   bool has_lost_its_reader() const;
@@ -52,9 +52,9 @@ class Output {
     bool is_closed = false;
   };
 
-  Sink* sink_for(Stream stream, int process, const Origin& origin);
+  Sink* sink_for(OutputStream stream, int process, const Origin& origin);
   Sink* open_file(const std::string& path);
-  void deliver(Stream stream, int process, const Origin& origin, std::string_view bytes);
+  void deliver(OutputStream stream, int process, const Origin& origin, std::string_view bytes);
   void write_in_order(int process, const Origin& origin, std::string_view bytes);
   void take_turns();
   double elapsed() const { return monotonic_seconds() - started_; }

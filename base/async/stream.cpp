@@ -1,33 +1,14 @@
-#include "pm/wireup/stream.hpp"
+#include "base/async/stream.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
-#include <cstring>
 
-namespace roster::wireup {
-namespace {
+#include "base/descriptor_passing.hpp"
 
-ssize_t send_with(int socket, std::string_view bytes, const Descriptor& attached) {
-  iovec piece{const_cast<char*>(bytes.data()), bytes.size()};
-  msghdr header{.msg_iov = &piece, .msg_iovlen = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  if (attached) {
-    header.msg_control = control.data();
-    header.msg_controllen = control.size();
-    cmsghdr* rights = CMSG_FIRSTHDR(&header);
-    rights->cmsg_len = CMSG_LEN(sizeof(int));
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    const int number = attached.get();
-    std::memcpy(CMSG_DATA(rights), &number, sizeof number);
-  }
-  return ::sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
-}
-
-}  // namespace
+namespace roster {
 
 Stream::Stream(Loop& loop, Descriptor socket, std::function<void(std::string_view)> on_bytes,
                std::function<void()> on_end)
@@ -77,7 +58,7 @@ void Stream::flush() {
   while (!pieces_.empty()) {
     Piece& piece = pieces_.front();
     const std::string_view rest = std::string_view(piece.bytes).substr(piece.sent);
-    const ssize_t count = send_with(descriptor(), rest, piece.attached);
+    const ssize_t count = send_with_descriptor(descriptor(), rest, piece.attached);
     if (count < 0 && errno == EAGAIN) return watch_.when_writable([this] { flush(); });
     const std::size_t gone = count < 0 ? rest.size() : count;
     backlog_ -= gone;
@@ -87,4 +68,4 @@ void Stream::flush() {
   }
 }
 
-}  // namespace roster::wireup
+}  // namespace roster

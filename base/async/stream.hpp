@@ -1,5 +1,5 @@
 // A connected socket on the event loop. It never holds bytes between the kernel and its handler, so
-// what a rank wrote before it died can be read at the moment of its exit.
+// what a process wrote before it died can be read at the moment of its exit.
 #pragma once
 
 #include <deque>
@@ -9,7 +9,7 @@
 
 #include "base/async/loop.hpp"
 
-namespace roster::wireup {
+namespace roster {
 
 // Its handlers may close it, but must not destroy it.
 class Stream {
@@ -45,4 +45,4 @@ class Stream {
   std::size_t backlog_ = 0;
 };
 
-}  // namespace roster::wireup
+}  // namespace roster
