@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <net/if.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -161,9 +162,13 @@ void Ranks::report_end(Rank rank, control::Exited exited) {
   exited.left_unfinalized = standing == pmi::Standing::unfinished;
 
   App& app = rank.group->apps.at(rank.assigned->app);
-  app.spoke_pmi |= standing != pmi::Standing::silent;
-  if (--app.unfinished == 0 && !app.spoke_pmi && rank.group->size > 1 && !ending_) {
-    if (const auto warning = wireup::explain_silence(app.program)) {
+  // A rank that was killed, or that the loader refused, had no chance to speak.
+  const bool ran = exited.started && WIFEXITED(exited.wait_status) &&
+                   WEXITSTATUS(exited.wait_status) != exit_status::not_found;
+  app.silence_is_excused |= standing != pmi::Standing::silent || !ran;
+  if (--app.unfinished == 0 && !app.silence_is_excused && rank.group->size > 1 && !ending_) {
+    const control::App& given = rank.group->description.apps[rank.assigned->app];
+    if (const auto warning = wireup::explain_silence(app.program, given.command, given.directory)) {
       services_.uplink.send(Kind::warning, 0, *warning);
     }
   }

@@ -57,7 +57,7 @@ class Ranks {
     AppEnvironment environment;
     std::string program;
     int unfinished = 0;  // local ranks
-    bool spoke_pmi = false;
+    bool silence_is_excused = false;
   };
   struct Group {
     control::Prepare description;

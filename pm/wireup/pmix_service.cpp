@@ -100,8 +100,11 @@ void PmixService::prepare_rank(RankId rank, RankSetup& setup) {
                      {port_->address(), host_, shared_directory_, oversubscribed_.at(rank.group)});
 }
 
-void PmixService::rank_exited(RankId rank) {
+void PmixService::drain() {
   if (helper_) helper_->drain();
+}
+
+void PmixService::rank_exited(RankId rank) {
   live_.erase(rank);
   if (bridge_) bridge_->rank_exited(rank);
 }

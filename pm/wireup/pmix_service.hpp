@@ -24,7 +24,8 @@ class PmixService {
   // For a group that the branch has, with ranks on this host.
   void add_group(int group);
   void prepare_rank(RankId rank, RankSetup& setup);
-  // Comes before the branch hears of the exit.
+  // Serves what the ranks have asked of the helper so far.
+  void drain();
   void rank_exited(RankId rank);
 
  private:

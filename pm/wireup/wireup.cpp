@@ -1,5 +1,6 @@
 #include "pm/wireup/wireup.hpp"
 
+#include <algorithm>
 #include <list>
 #include <map>
 
@@ -13,6 +14,7 @@ namespace roster::wireup {
 namespace {
 
 constexpr std::size_t unread_limit = 16 << 20;  // bytes of replies that a rank has not taken
+constexpr double stall_seconds = 2;
 
 // A PMI-1 or PMI-2 session on its socket.
 class PmiConnection {
@@ -89,13 +91,31 @@ class ProxyWireup::State {
       if (caller.rank().value_or(rank) == rank) caller.drain();
     }
     callers_.remove_if([&](const PmiConnection& caller) { return caller.rank() == rank; });
+    pmix_.drain();
+    branch.rank_exited(rank);
     pmix_.rank_exited(rank);
-    return branch.rank_exited(rank);
+    const Standing standing = branch.standing(rank);
+    if (standing == Standing::silent && stall_watches_.try_emplace(rank.group, loop_).second) {
+      watch_for_stall(rank.group, false);
+    }
+    return standing;
   }
 
   pmi::Branch branch;
 
  private:
+  // Twice in a row, so that a client which needs no other rank has the time to finish.
+  void watch_for_stall(int group, bool was_stalled) {
+    const auto has_exited = [&](const auto& local) {
+      return branch.has_exited({group, local.rank});
+    };
+    if (std::ranges::all_of(branch.group(group).local_ranks, has_exited)) return;
+    const bool is_stalled = branch.has_rank_in_mpi(group);
+    if (was_stalled && is_stalled) return branch.report_stall(group);
+    stall_watches_.at(group).start(stall_seconds,
+                                   [=, this] { watch_for_stall(group, is_stalled); });
+  }
+
   std::optional<RankId> rank_of(int pmi_id) const {
     const auto known = pmi_ids_.find(pmi_id);
     if (known == pmi_ids_.end()) return std::nullopt;
@@ -108,6 +128,7 @@ class ProxyWireup::State {
   std::optional<LocalPort> port_;
   std::map<int, RankId> pmi_ids_;
   std::list<PmiConnection> callers_;
+  std::map<int, Timer> stall_watches_;  // by group
   PmixService pmix_;
 };
 

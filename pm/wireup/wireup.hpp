@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,8 +35,11 @@ struct RankSetup {
 // Whether an inherited NAME=VALUE is an outer launcher's wire-up, which must not reach our ranks.
 bool is_outer_variable(std::string_view variable);
 
-// For a program whose several ranks all stayed silent: the warning, if it is linked to MPI.
-std::optional<std::string> explain_silence(const std::string& program_path);
+// For a command whose ranks all stayed silent: the warning, if its program is linked to MPI. It
+// sees through wrappers such as env and numactl to a program named by a path from `directory`.
+std::optional<std::string> explain_silence(const std::string& program_path,
+                                           std::span<const std::string> command,
+                                           const std::string& directory);
 
 class ProxyListener : public pmi::BranchListener {
  public:

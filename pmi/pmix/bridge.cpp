@@ -22,6 +22,9 @@ void Bridge::add_group(int group, bool oversubscribed) {
     asked_[++last_ticket_] = std::move(respond);
     tell(DataRequest{last_ticket_, {branch_.group(rank.group).name, rank.rank}});
   });
+  for (const LocalRank& local : description.local_ranks) {
+    if (branch_.has_exited({group, local.rank})) rank_exited({group, local.rank});
+  }
 }
 
 void Bridge::admit(Descriptor connection) {
@@ -29,7 +32,8 @@ void Bridge::admit(Descriptor connection) {
 }
 
 void Bridge::rank_exited(RankId rank) {
-  tell(Retirement{{branch_.group(rank.group).name, rank.rank}});
+  const std::string& name = branch_.group(rank.group).name;
+  tell(Retirement{{name, rank.rank}, live_ranks_among({{rank.group, all_ranks}})});
 }
 
 void Bridge::from_helper(std::string_view bytes) {
@@ -58,13 +62,14 @@ void Bridge::with_spaces(int ticket, std::vector<Process> processes, std::functi
   action();
 }
 
-int Bridge::local_ranks_among(const Participants& participants) const {
+int Bridge::live_ranks_among(const Participants& participants) const {
   int count = 0;
   for (const auto& [name, space] : spaces_) {
     if (!space.is_local) continue;
     const bool whole = std::ranges::binary_search(participants, RankId{space.group, all_ranks});
     for (const LocalRank& local : branch_.group(space.group).local_ranks) {
-      if (whole || std::ranges::binary_search(participants, RankId{space.group, local.rank}))
+      const RankId rank{space.group, local.rank};
+      if ((whole || std::ranges::binary_search(participants, rank)) && !branch_.has_exited(rank))
         ++count;
     }
   }
@@ -78,7 +83,9 @@ void Bridge::join_fence(const FenceRequest& request) {
   std::ranges::copy_if(named, std::back_inserter(arrival.participants), [&](RankId rank) {
     return rank.rank == all_ranks || !named.contains({rank.group, all_ranks});
   });
-  arrival.ranks = local_ranks_among(arrival.participants);
+  arrival.ranks = live_ranks_among(arrival.participants);
+  // The count need only fall short: the root then names the missing rank when it has exited.
+  if (request.is_partial) arrival.ranks = std::max(1, arrival.ranks - 1);
   if (!request.data.empty()) {
     arrival.entries.emplace_back(key_stem_ + std::to_string(request.ticket), request.data);
   }
@@ -95,6 +102,7 @@ void Bridge::join_fence(const FenceRequest& request) {
 
 void Bridge::serve(const Progress& progress) {
   branch_.set_standing(progress.rank, progress.standing);
+  branch_.note_mpi_init(progress.rank);
 }
 
 void Bridge::serve(const AbortRequest& request) {

@@ -22,6 +22,7 @@ class Bridge {
   // For a group that the branch has, with ranks on this host.
   void add_group(int group, bool oversubscribed);
   void admit(Descriptor connection);
+  // After the branch has heard of it.
   void rank_exited(RankId rank);
   void from_helper(std::string_view bytes);
 
@@ -34,7 +35,7 @@ class Bridge {
 
   void tell(ToHelper message) { send_(frame_to_helper(std::move(message)), {}); }
   void with_spaces(int ticket, std::vector<Process> processes, std::function<void()> action);
-  int local_ranks_among(const Participants& participants) const;
+  int live_ranks_among(const Participants& participants) const;
   void join_fence(const FenceRequest& request);
 
   void serve(const Progress& progress);

@@ -67,6 +67,11 @@ class Helper {
   void take(const Retirement& retirement) {
     const pmix_proc_t process = to_pmix(retirement.process);
     PMIx_server_deregister_client(&process, nullptr, nullptr);
+    InfoList count_alone;
+    count_alone.flag(PMIX_REGISTER_NODATA, true);
+    check_pmix(PMIx_server_register_nspace(process.nspace, retirement.others, count_alone.data(),
+                                           count_alone.size(), nullptr, nullptr),
+               "tell libpmix of a rank's end");
   }
 
   Link link_;
@@ -87,6 +92,7 @@ int main(int argc, char** argv) {
     std::signal(signal, SIG_IGN);
   }
   ::setenv("PMIX_MCA_gds", "hash", 1);  // the one store that clients of all versions share
+  ::setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);  // the root sees every fence
   ::setenv("PMIX_MCA_psec", "native", 1);
   ::setenv("HWLOC_PLUGINS_PATH", "", 1);
   try {

@@ -51,9 +51,11 @@ struct Admission {
   auto fields() { return std::tie(); }
 };
 
+// A rank has exited, so libpmix must hand on the fences that all the others have joined.
 struct Retirement {
   Process process;
-  auto fields() { return std::tie(process); }
+  int others = 0;  // of its group, on this host
+  auto fields() { return std::tie(process, others); }
 };
 
 // From the helper.
@@ -76,7 +78,8 @@ struct FenceRequest {
   int ticket = 0;
   std::vector<Process> processes;
   std::string data;
-  auto fields() { return std::tie(ticket, processes, data); }
+  bool is_partial = false;  // one of those ranks has disconnected instead
+  auto fields() { return std::tie(ticket, processes, data, is_partial); }
 };
 
 struct RootRequest {

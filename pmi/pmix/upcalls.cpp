@@ -45,9 +45,12 @@ Link::Completion report_data(pmix_modex_cbfunc_t callback, void* context) {
   };
 }
 
-pmix_status_t request_fence(std::span<const pmix_proc_t> processes, std::string data,
+pmix_status_t request_fence(std::span<const pmix_proc_t> processes, Infos infos, std::string data,
                             Link::Completion completion) {
-  FenceRequest request{proxy->expect(std::move(completion)), {}, std::move(data)};
+  const pmix_info_t* status = find_info(infos, PMIX_LOCAL_COLLECTIVE_STATUS);
+  FenceRequest request{.ticket = proxy->expect(std::move(completion)),
+                       .data = std::move(data),
+                       .is_partial = status && status->value.data.status != PMIX_SUCCESS};
   std::ranges::transform(processes, std::back_inserter(request.processes), from_pmix);
   proxy->tell(std::move(request));
   return PMIX_SUCCESS;
@@ -84,21 +87,23 @@ pmix_status_t on_job_control(const pmix_proc_t*, const pmix_proc_t*, size_t, con
 
 // Fences and data
 
-pmix_status_t on_fence(const pmix_proc_t* processes, size_t count, const pmix_info_t*, size_t,
-                       char* data, size_t size, pmix_modex_cbfunc_t callback, void* context) {
-  return request_fence({processes, count}, {data, size}, report_data(callback, context));
+pmix_status_t on_fence(const pmix_proc_t* processes, size_t count, const pmix_info_t* infos,
+                       size_t info_count, char* data, size_t size, pmix_modex_cbfunc_t callback,
+                       void* context) {
+  return request_fence({processes, count}, {infos, info_count}, {data, size},
+                       report_data(callback, context));
 }
 
-pmix_status_t on_connect(const pmix_proc_t* processes, size_t count, const pmix_info_t*, size_t,
-                         pmix_op_cbfunc_t callback, void* context) {
-  return request_fence({processes, count}, "",
+pmix_status_t on_connect(const pmix_proc_t* processes, size_t count, const pmix_info_t* infos,
+                         size_t info_count, pmix_op_cbfunc_t callback, void* context) {
+  return request_fence({processes, count}, {infos, info_count}, "",
                        report_status(callback, context, PMIX_ERR_NOT_FOUND));
 }
 
 // Behind MPI_Comm_create_from_group: a fence, and a number that no other group has.
 pmix_status_t on_group(pmix_group_operation_t, char*, const pmix_proc_t* processes, size_t count,
                        const pmix_info_t*, size_t, pmix_info_cbfunc_t callback, void* context) {
-  return request_fence({processes, count}, "group", [=](const Done& done) {
+  return request_fence({processes, count}, {}, "group", [=](const Done& done) {
     auto* results = new InfoList;
     results->add(PMIX_GROUP_CONTEXT_ID, &done.serial, PMIX_SIZE);
     callback(

@@ -12,13 +12,27 @@ void Branch::add_group(Group group) {
   state.description = std::move(group);
 }
 
-Standing Branch::rank_exited(RankId rank) {
+Standing Branch::standing(RankId rank) const {
+  const auto known = standings_.find(rank);
+  return known == standings_.end() ? Standing::silent : known->second;
+}
+
+void Branch::rank_exited(RankId rank) {
   GroupState& group = groups_.at(rank.group);
-  ++group.exited;
+  group.exited.insert(rank.rank);
   end_hopeless_waits(group);
   listener_.send_to_parent(pack_upward(Departure{rank}));
-  const auto standing = standings_.extract(rank);
-  return standing ? standing.mapped() : Standing::silent;
+}
+
+bool Branch::has_rank_in_mpi(int group) const {
+  return std::ranges::any_of(groups_.at(group).in_mpi, [&](int rank) {
+    return standing({group, rank}) == Standing::unfinished;
+  });
+}
+
+// As a fence, for the root to name who is missing from it.
+void Branch::report_stall(int group) {
+  fence({{{group, all_ranks}}, 1}, [](LogRange) {});
 }
 
 // Keys
@@ -79,8 +93,8 @@ void Branch::get_on_host(int group, std::string_view key, bool wait, const Found
 
 void Branch::end_hopeless_waits(GroupState& group) {
   // While all ranks live, one that waits may still put the key from another thread.
-  const std::size_t idle = group.exited + group.waiting_on_host.size();
-  if (group.exited == 0 || idle < group.description.local_ranks.size()) return;
+  const std::size_t idle = group.exited.size() + group.waiting_on_host.size();
+  if (group.exited.empty() || idle < group.description.local_ranks.size()) return;
   for (const auto& [key, found] : std::exchange(group.waiting_on_host, {})) found(std::nullopt);
 }
 

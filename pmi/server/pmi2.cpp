@@ -40,7 +40,8 @@ void Session::serve_two(const Command& command) {
   const Responder reply = begin_reply(std::move(opening), !thread || name == "kvs-fence");
 
   if (name == "fullinit") {
-    identify(rank_ ? 0 : command.number("pmirank"));
+    // On a port, the client gives its PMI_ID as "srcid".
+    identify(rank_ ? 0 : command.number(command.find("srcid") ? "srcid" : "pmirank"));
     Pairs fields = {{"pmi-version", "2"},
                     {"pmi-subversion", "0"},
                     {"rank", std::to_string(rank().rank)},

@@ -43,7 +43,10 @@ class Simulation : public RootListener {
   Branch& branch_of(int rank) { return *ranks_[rank].branch; }
   void write(int rank, std::string_view bytes) { ranks_[rank].session->receive(bytes); }
   std::string read(int rank) { return std::exchange(ranks_[rank].heard, {}); }
-  Standing exit(int rank) { return branch_of(rank).rank_exited({0, rank}); }
+  Standing exit(int rank) {
+    branch_of(rank).rank_exited({0, rank});
+    return branch_of(rank).standing({0, rank});
+  }
   std::string ask(int rank, std::string_view bytes) {
     write(rank, bytes);
     settle();

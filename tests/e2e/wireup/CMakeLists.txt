@@ -1,0 +1,11 @@
+add_executable(pmix_client pmix_client.c)
+target_link_libraries(pmix_client PRIVATE PkgConfig::pmix)
+
+find_library(PMI2_LIBRARY pmi2 REQUIRED)
+add_executable(pmi2_client pmi2_client.c)
+target_link_libraries(pmi2_client PRIVATE ${PMI2_LIBRARY})
+
+roster_pytest(wireup_libraries test_libraries.py HOSTS 2)
+roster_pytest(wireup_protocols test_protocols.py HOSTS 2)
+roster_pytest(wireup_strangers test_strangers.py HOSTS 1)
+roster_pytest(wireup_slurm test_slurm.py HOSTS 2 SLURM)
