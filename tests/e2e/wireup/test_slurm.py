@@ -57,10 +57,13 @@ def test_input_and_status_pass_through_srun():
     assert (job.returncode, job.stdout) == (3, data)
 
 
-def test_users_srun_defaults_do_no_harm():
-    job = run(*SALLOC, MPIRUN, "echo", "hello",
-              env={"SLURM_LABELIO": "1", "SLURM_STDINMODE": "none", "SLURM_STDOUTMODE": "none"})
-    assert (job.returncode, job.stdout) == (0, "hello\n" * 4)
+@pytest.mark.parametrize("variable", ["SLURM_LABELIO=1", "SLURM_UNBUFFEREDIO=1", "SLURM_EXACT=1",
+                                      "SLURM_STDINMODE=none", "SRUN_OUTPUT=none",
+                                      "SLURM_DISTRIBUTION=arbitrary", "SRUN_CPUS_PER_TASK=4"])
+def test_users_srun_defaults_reach_the_ranks_and_do_no_harm(variable):
+    name, value = variable.split("=")
+    job = run(*SALLOC, "env", variable, MPIRUN, "printenv", name)
+    assert (job.returncode, job.stdout, job.stderr) == (0, f"{value}\n" * 4, "")
 
 
 def test_host_outside_the_allocation_is_named():

@@ -29,7 +29,7 @@ def waiting_job(*arguments):
 
 def listening_ports():
     sockets = run("ss", "-Hltunp").stdout.splitlines()
-    return {line.split()[4] for line in sockets if "sshd" not in line}
+    return {line.split()[4] for line in sockets if not re.search("sshd|slurm", line)}
 
 
 def talk(address, text, then="head -n 4 <&3", **who):
