@@ -59,9 +59,8 @@ class RequestReader {
     if (std::string hosts = settings_.text("ROSTER_HOSTS"); !hosts.empty()) {
       return table_.read_list(settings_.origin("ROSTER_HOSTS"), std::move(hosts));
     }
-    if (const std::string path = settings_.text("ROSTER_HOSTFILE"); !path.empty()) {
-      return table_.read_file(path);
-    }
+    const std::string path = settings_.text("ROSTER_HOSTFILE");
+    if (!path.empty() && path != "NULL") return table_.read_file(path);  // NULL is POE's "none"
     if (request_.scheduler.empty()) return table_.this_host_alone();
     return table_.read_allocation(read_allocation(request_.scheduler, environment_));
   }
@@ -69,8 +68,11 @@ class RequestReader {
   // In Hydra's order: -skip-launch-node, -ppn, -order-nodes.
   void adjust(std::vector<SlotEntry>& entries) const {
     if (settings_.yes("ROSTER_SKIP_LAUNCH_NODE")) {
-      std::erase_if(entries,
-                    [&](SlotEntry it) { return is_this_host(table_.hosts[it.host].name); });
+      std::erase_if(entries, [&](SlotEntry entry) {
+        // Schedulers often add the domain to a name that the host itself gives without.
+        const std::string& name = table_.hosts[entry.host].name;
+        return is_this_host(name) || is_this_host(name.substr(0, name.find('.')));
+      });
       if (entries.empty()) {
         fail("{} leaves no host to run on", settings_.origin("ROSTER_SKIP_LAUNCH_NODE"));
       }

@@ -179,6 +179,7 @@ def test_the_first_source_of_hosts_wins():
     Path("file").write_text("variable\n")
     variables = {"SLURM_JOB_NODELIST": "scheduler"}
     assert hosts("", env=variables) == "scheduler"
+    assert hosts("", env={**variables, "MP_HOSTFILE": "NULL"}) == "scheduler"
     variables["HYDRA_HOST_FILE"] = "file"
     assert hosts("", env=variables) == "variable"
     Path(".mpiexec.hydra.conf").write_text("-hosts config\n-n 2\n")
@@ -186,6 +187,10 @@ def test_the_first_source_of_hosts_wins():
     assert hosts("-f file -n 1", env=variables) == "variable"
     Path("other").write_text("-hosts other\n")
     assert hosts("", env={"HYDRA_CONFIG_FILE": "other"}) == "other"
+
+
+def test_skip_launch_node_knows_the_name_with_a_domain():
+    assert hosts(f"-skip-launch-node -hosts {socket.gethostname().split('.')[0]}.test,a") == "a"
 
 
 def test_hydra_variables():
