@@ -73,6 +73,8 @@ class Proxy final : public wireup::ProxyListener {
     if (number == SIGQUIT) fail("the proxy's guardian was killed");
     if (number == SIGTERM || number == SIGINT || number == SIGHUP) {
       uplink_.send(Kind::stopping, number);
+      // Once its job is cancelled, srun passes on our output but nothing more from mpirun.
+      if (setup_.self.target.method == bootstrap::Method::srun) finish_after_ranks();
     }
   }
 
@@ -150,7 +152,14 @@ class Proxy final : public wireup::ProxyListener {
     }
   }
 
+  void finish_after_ranks() {
+    if (stage_ != Stage::running) return;
+    if (!ranks_.any_runs()) return finish();
+    stragglers_.start(straggler_poll, [this] { finish_after_ranks(); });
+  }
+
   void finish() {
+    if (stage_ != Stage::running) return;
     stage_ = Stage::awaiting_stragglers;
     below_.abandon_unconnected();
     // A shell starts its background jobs deaf to SIGINT.

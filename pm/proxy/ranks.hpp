@@ -47,6 +47,7 @@ class Ranks {
   void signal(int number);
   // The same, and no more ranks start. Also reaches what an ended rank has left in its group.
   void end(int signal_number);
+  bool any_runs() const { return !running_.empty() || !unstarted_.empty(); }
   bool any_group_remains() const;
 
   control::Waits waits() const;

@@ -1,11 +1,11 @@
 #include "pmi/pmix/link.hpp"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstring>
+#include <cerrno>
 
+#include "base/descriptor_passing.hpp"
 #include "pmi/server/codec.hpp"
 
 namespace roster::pmi {
@@ -34,19 +34,11 @@ void Link::receive(const std::function<void(ToHelper)>& on_message) {
   FrameReader reader;
   std::array<char, 65536> block;
   for (;;) {
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-    iovec piece{block.data(), block.size()};
-    msghdr header{.msg_iov = &piece,
-                  .msg_iovlen = 1,
-                  .msg_control = control.data(),
-                  .msg_controllen = control.size()};
-    const ssize_t count = TEMP_FAILURE_RETRY(::recvmsg(STDIN_FILENO, &header, MSG_CMSG_CLOEXEC));
+    Descriptor attached;
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(receive_with_descriptor(STDIN_FILENO, block, attached));
     if (count <= 0) return;
-    if (const cmsghdr* attached = CMSG_FIRSTHDR(&header)) {
-      int number = -1;
-      std::memcpy(&number, CMSG_DATA(attached), sizeof number);
-      descriptors_.emplace_back(number);
-    }
+    if (attached) descriptors_.push_back(std::move(attached));
     reader.read({block.data(), static_cast<std::size_t>(count)},
                 [&](std::string_view frame) { on_message(unpack<ToHelper>(frame)); });
   }

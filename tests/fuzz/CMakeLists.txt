@@ -19,3 +19,4 @@ endfunction()
 
 roster_fuzz_target(command_line fuzz_preview)
 roster_fuzz_target(files fuzz_preview)
+roster_fuzz_target(pmi roster_pmi_server)

@@ -72,6 +72,15 @@ def test_host_outside_the_allocation_is_named():
     assert "node2" in job.stderr
 
 
+def test_cancelled_job_keeps_its_last_output_and_ends_in_order():
+    rank = 'trap "echo saved; exit" TERM; echo $SLURM_JOB_ID; sleep 100 & wait'
+    with subprocess.Popen([*map(str, SALLOC), "sh", "-c", '"$@"; :', "-", MPIRUN, "sh", "-c", rank],
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
+        succeed("scancel", [job.stdout.readline().strip() for _ in range(4)][0])
+        assert job.stdout.read() == "saved\n" * 4
+        assert "giving up" not in job.stderr.read()
+
+
 def test_killed_mpirun_leaves_no_rank():
     script = f"{MPIRUN} sleep 1234 & echo $!; read end"
     with subprocess.Popen([*map(str, SALLOC), "sh", "-c", script], stdin=subprocess.PIPE,
