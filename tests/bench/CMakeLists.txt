@@ -1,0 +1,1 @@
+add_executable(wireup_client wireup_client.c)
