@@ -2,6 +2,7 @@ add_library(roster_bootstrap STATIC
   connection.cpp
   dialer.cpp
   greeting.cpp
+  keeper_socket.cpp
   local.cpp
   shell.cpp
   shipment.cpp

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 #include <string>
 
@@ -20,6 +21,10 @@ struct Channels {
 
 // Forks, and runs `proxy` in the child as if it had been exec'ed on the channels.
 pid_t fork_local(const Channels& channels, const std::function<int()>& proxy);
+
+// Tells a forked proxy to kill its ranks, clean up and go, even if it has stopped answering.
+inline constexpr int abandon_signal = SIGALRM;
+void abandon_forked(pid_t child);
 
 // With `may_ask`, ssh can put its questions to the user.
 Command system_ssh_command(const Target& target, const Options& options, bool may_ask);

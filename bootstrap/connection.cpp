@@ -7,8 +7,10 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/descriptor_passing.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "bootstrap/keeper_socket.hpp"
 #include "bootstrap/ssh/failure.hpp"
 #include "bootstrap/ssh/libssh.hpp"
 
@@ -30,14 +32,14 @@ Connection::Connection(Dialer& dialer, Target target, Events events)
   switch (target_.method) {
     case Method::local: begin(Attempt::fork); break;
     case Method::srun: begin(Attempt::srun); break;
-    case Method::ssh: begin(dialer_.libssh_route(target_) ? Attempt::libssh : Attempt::ssh);
+    case Method::ssh: keeper_ = dialer_.keeper(); keeper_ ? begin(Attempt::kept) : begin_ssh();
   }
 }
 
 Connection::~Connection() { stop_carrier(); }
 
 std::string_view Connection::carrier() const {
-  constexpr std::string_view names[] = {"fork", "libssh", "ssh", "ssh", "srun"};
+  constexpr std::string_view names[] = {"fork", "keeper", "libssh", "ssh", "ssh", "srun"};
   return names[static_cast<int>(attempt_)];
 }
 
@@ -45,16 +47,18 @@ void Connection::ask() {
   if (attempt_ != Attempt::asking_ssh) begin(Attempt::asking_ssh);
 }
 
+void Connection::begin_ssh() {
+  begin(dialer_.libssh_route(target_) ? Attempt::libssh : Attempt::ssh);
+}
+
 void Connection::begin(Attempt attempt) {
   attempt_ = attempt;
-  greeting_ = {};
+  greeting_ = Greeting(dialer_.options.proxy_argument);
   diagnostics_text_.clear();
   try {
     auto [near, far] = make_socket_pair();
-    Pipe errors = make_pipe();
-    start_carrier({std::move(far), std::move(errors.writer)});
+    diagnostics_ = Watch(dialer_.loop, start_carrier(std::move(far)));
     stream_ = Watch(dialer_.loop, std::move(near));
-    diagnostics_ = Watch(dialer_.loop, std::move(errors.reader));
   } catch (const std::exception& error) {
     timer_.start(0, [this, cause = std::string(error.what())] { end(cause); });
     return;
@@ -67,7 +71,19 @@ void Connection::begin(Attempt attempt) {
   }
 }
 
-void Connection::start_carrier(Channels channels) {
+// Returns where to read the diagnostics.
+Descriptor Connection::start_carrier(Descriptor stream) {
+  if (attempt_ == Attempt::kept) {
+    // If this fails, the keeper has hung up, which we hear next.
+    send_with_descriptor(keeper_.get(), KeepRequest{target_, dialer_.options}.to_bytes(), stream);
+    return std::move(keeper_);
+  }
+  Pipe errors = make_pipe();
+  start_own_carrier({std::move(stream), std::move(errors.writer)});
+  return std::move(errors.reader);
+}
+
+void Connection::start_own_carrier(Channels channels) {
   const Options& options = dialer_.options;
   switch (attempt_) {
     case Attempt::fork: return watch_process(fork_local(channels, dialer_.run_local_proxy));
@@ -76,7 +92,7 @@ void Connection::start_carrier(Channels channels) {
     case Attempt::asking_ssh:
       return start_process(system_ssh_command(target_, options, attempt_ != Attempt::ssh),
                            channels);
-    case Attempt::libssh:
+    default:
       start_libssh(*dialer_.libssh_route(target_), proxy_command_line(options), std::move(channels),
                    [&loop = dialer_.loop, self = std::weak_ptr(self_)](LibsshEnd end) {
                      loop.post([self, end] {
@@ -160,7 +176,11 @@ void Connection::drain_diagnostics() {
   if (!diagnostics_) return;
   const ssize_t size = ::read(diagnostics_.get(), block.data(), block.size());
   if (size > 0) keep_tail(diagnostics_text_, {block.data(), static_cast<std::size_t>(size)});
-  if (size == 0) diagnostics_.close();
+  if (size > 0 || (size < 0 && errno == EAGAIN)) return;
+  diagnostics_.close();
+  if (attempt_ != Attempt::kept) return;
+  timer_.start(
+      0, [this] { greeting_.begun() ? carrier_ended("the kept connection closed") : begin_ssh(); });
 }
 
 void Connection::read_diagnostics() {
@@ -215,10 +235,7 @@ void Connection::stop_carrier() {
   const pid_t process = std::exchange(process_, 0);
   dialer_.signals.forget_child(process);
   switch (attempt_) {
-    case Attempt::fork:
-      ::kill(process, abandon_signal);
-      ::kill(process, SIGCONT);
-      return;
+    case Attempt::fork: return abandon_forked(process);
     // Once the proxy runs, the closed stream ends it and so srun.
     case Attempt::srun: ::kill(process, greeting_.complete() ? 0 : SIGTERM); return;
     // ssh puts the terminal right on this signal, if it is asking for a password.

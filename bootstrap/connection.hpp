@@ -1,10 +1,10 @@
-// Starts a proxy on one host and yields the byte stream to it. Over SSH it tries libssh, then the
-// system's ssh, then ssh with the user at hand, and moves on only while nothing has run.
+// Starts a proxy on one host and yields the byte stream to it. Over SSH it tries the keeper,
+// libssh, the system's ssh, then ssh with the user at hand, and moves on only while nothing has
+// run.
 #pragma once
 
 #include <sys/types.h>
 
-#include <csignal>
 #include <functional>
 #include <memory>
 #include <string>
@@ -14,9 +14,6 @@
 #include "bootstrap/greeting.hpp"
 
 namespace roster::bootstrap {
-
-// Tells a local proxy to kill its ranks, clean up and go, even if it has stopped answering.
-inline constexpr int abandon_signal = SIGALRM;
 
 struct Ending {
   std::string cause;
@@ -34,17 +31,19 @@ class Connection {
   Connection(Dialer& dialer, Target target, Events events);
   ~Connection();  // abandons the host
 
-  // The carrier in use: "fork", "libssh", "ssh" or "srun".
+  // The carrier in use: "fork", "keeper", "libssh", "ssh" or "srun".
   std::string_view carrier() const;
   std::string noise() const { return greeting_.noise() + diagnostics_text_; }
 
  private:
   friend class Dialer;
-  enum class Attempt { fork, libssh, ssh, asking_ssh, srun };
+  enum class Attempt { fork, kept, libssh, ssh, asking_ssh, srun };
 
   void ask();
+  void begin_ssh();
   void begin(Attempt attempt);
-  void start_carrier(Channels channels);
+  Descriptor start_carrier(Descriptor stream);
+  void start_own_carrier(Channels channels);
   void start_process(Command command, const Channels& channels);
   void watch_process(pid_t process);
   void read_greeting();
@@ -62,6 +61,7 @@ class Connection {
   Attempt attempt_ = Attempt::fork;
   int busy_retries_ = 0;
   pid_t process_ = 0;
+  Descriptor keeper_;
   Watch stream_;
   Watch diagnostics_;
   Timer timer_;

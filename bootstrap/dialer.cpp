@@ -6,8 +6,13 @@
 #include <cstdlib>
 
 #include "bootstrap/connection.hpp"
+#include "bootstrap/keeper_socket.hpp"
 
 namespace roster::bootstrap {
+
+void expect_connections(std::size_t count) {
+  const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 32 + 8 * count));
+}
 
 Dialer::Dialer(Loop& event_loop, Signals& process_signals, Options job_options,
                std::function<int()> local_proxy)
@@ -16,6 +21,12 @@ Dialer::Dialer(Loop& event_loop, Signals& process_signals, Options job_options,
       options(std::move(job_options)),
       run_local_proxy(std::move(local_proxy)),
       next_asker_(event_loop) {}
+
+Descriptor Dialer::keeper() {
+  if (!run_local_proxy) return {};
+  Descriptor socket = connect_to_keeper();
+  return socket || options.keep == 0 ? std::move(socket) : start_keeper();
+}
 
 std::optional<SshRoute> Dialer::libssh_route(const Target& target) {
   if (target.method != Method::ssh || !options.program.empty() || !options.arguments.empty()) {
@@ -27,8 +38,8 @@ std::optional<SshRoute> Dialer::libssh_route(const Target& target) {
 
 bool Dialer::can_delegate(const Target& target) {
   const auto route = libssh_route(target);
-  return route && route->address == target.name && target.user.empty() && route->user.empty() &&
-         route->port == (target.port != 0 ? target.port : 22);
+  return options.keep == 0 && route && route->address == target.name && target.user.empty() &&
+         route->user.empty() && route->port == (target.port != 0 ? target.port : 22);
 }
 
 bool Dialer::can_ask() const {

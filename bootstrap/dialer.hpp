@@ -13,11 +13,20 @@ namespace roster::bootstrap {
 
 class Connection;
 
+// Call before many connections are made: once there are threads, each doubling of the descriptor
+// table waits for the kernel's RCU.
+void expect_connections(std::size_t count);
+
 class Dialer {
  public:
-  // `local_proxy` runs in a forked child. Without one, as in a proxy, no questions are asked.
+  // `local_proxy` runs in a forked child. Without one, as in a proxy, no questions are asked and no
+  // keeper is used.
   Dialer(Loop& event_loop, Signals& process_signals, Options job_options,
          std::function<int()> local_proxy = {});
+
+  // A new connection to the keeper, which is started if the job asks to keep; empty if there is
+  // none.
+  Descriptor keeper();
 
   // Nothing if the host needs the system's ssh.
   std::optional<SshRoute> libssh_route(const Target& target);

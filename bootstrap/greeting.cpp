@@ -28,7 +28,7 @@ std::vector<std::string> proxy_command(const Options& options) {
   return {"/bin/sh", "-c",
           fmt::format(R"(if [ -x "$1" ]; then "$1" {}; case $? in 126|127) ;; *) exit;; esac; fi; )"
                       R"sh(echo "{}absent $(uname -sm)"; read -r next && eval "$next")sh",
-                      proxy_argument, mark),
+                      options.proxy_argument, mark),
           "sh", options.installed_proxy};
 }
 
@@ -71,9 +71,7 @@ std::string_view Greeting::answer(std::string_view message) {
           "the same path as here",
           detail, own_architecture());
     }
-    static const std::string script =
-        own_shipment().script(fmt::format("{}send", mark), proxy_argument);
-    return script;
+    return script_ = own_shipment().script(fmt::format("{}send", mark), proxy_argument_);
   } else if (word == "send") {
     return own_shipment().bytes();
   }

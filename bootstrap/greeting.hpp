@@ -10,8 +10,7 @@
 
 namespace roster::bootstrap {
 
-// The argument that makes mpirun a proxy, and the first thing that it then writes.
-inline constexpr std::string_view proxy_argument = "--internal-proxy";
+// The first thing that a proxy writes.
 std::string proxy_greeting();
 
 // The command that starts the proxy, as words and as a line for any login shell.
@@ -20,7 +19,10 @@ std::string proxy_command_line(const Options& options);
 
 class Greeting {
  public:
-  // Returns what to answer, valid until the program ends. Throws if the host cannot run our proxy.
+  explicit Greeting(std::string_view proxy_argument = job_proxy_argument)
+      : proxy_argument_(proxy_argument) {}
+
+  // Returns what to answer, valid while this lives. Throws if the host cannot run our proxy.
   std::string_view hear(std::string_view bytes);
 
   bool complete() const { return complete_; }
@@ -33,6 +35,8 @@ class Greeting {
  private:
   std::string_view answer(std::string_view message);
 
+  std::string_view proxy_argument_;
+  std::string script_;
   std::string line_;
   std::string noise_;
   bool begun_ = false;

@@ -38,4 +38,9 @@ pid_t fork_local(const Channels& channels, const std::function<int()>& proxy) {
   return 0;
 }
 
+void abandon_forked(pid_t child) {
+  ::kill(child, abandon_signal);
+  ::kill(child, SIGCONT);
+}
+
 }  // namespace roster::bootstrap

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace roster::bootstrap {
+
+// The argument that makes mpirun a proxy.
+inline constexpr std::string_view job_proxy_argument = "--internal-proxy";
 
 enum class Method { local, ssh, srun };
 
@@ -20,6 +24,8 @@ struct Options {
   std::string installed_proxy;  // where mpirun is on the launching host
   std::string program;          // in place of ssh or srun, if not empty
   std::vector<std::string> arguments;
+  double keep = 0;  // the seconds for which connections stay up after the job
+  std::string_view proxy_argument = job_proxy_argument;
 };
 
 }  // namespace roster::bootstrap

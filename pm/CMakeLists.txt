@@ -1,4 +1,4 @@
-foreach(folder topology map explain cli hang control wireup proxy mpirun)
+foreach(folder topology map explain cli hang control wireup proxy keep mpirun)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -16,6 +16,8 @@
 #include <optional>
 #include <system_error>
 
+#include "base/error.hpp"
+
 namespace roster {
 namespace {
 
@@ -93,6 +95,12 @@ pid_t spawn(const Command& command) {
     throw std::system_error(birth.error, std::generic_category());
   }
   return child;
+}
+
+Descriptor take_over(int standard_stream) {
+  Descriptor taken(check(::fcntl(standard_stream, F_DUPFD_CLOEXEC, 3), "copy a descriptor"));
+  ::dup2(STDERR_FILENO, standard_stream);
+  return taken;
 }
 
 std::size_t raise_descriptor_limit() {

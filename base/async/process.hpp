@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/descriptor.hpp"
+
 namespace roster {
 
 struct Command {
@@ -33,6 +35,9 @@ struct Command {
 // Returns once the program runs. Throws std::system_error if it cannot.
 pid_t spawn(const Command& command);
 
+// Moves standard input or output to a descriptor that no child inherits.
+Descriptor take_over(int standard_stream);
+
 // Raises the soft limit on open files to the hard one, which it returns. Children get the old one.
 std::size_t raise_descriptor_limit();
 
@@ -40,7 +45,7 @@ std::size_t raise_descriptor_limit();
 std::string describe_end(int wait_status);
 std::string describe_signal(int number);
 
-// The running program, and a module of ours that lies in ../lib/roster from it.
+// The running program, and the folder of its modules.
 const std::filesystem::path& own_program();
 std::filesystem::path module_folder();
 

@@ -334,6 +334,10 @@ class CommandLineParser {
     }
     const auto bare = std::ranges::find_if(segments, [](auto& it) { return it.command.empty(); });
     line_.placement.any_apps = segments.size() == 1 && bare != segments.end();
+    if (line_.action == Action::launch && line_.placement.any_apps &&
+        line_.settings.text("ROSTER_KEEP") == "stop") {
+      line_.action = Action::print;
+    }
     if (line_.action != Action::launch || listing_ || bare == segments.end()) return;
     if (segments.size() == 1 && !config_path_.empty())
       fail("no program to run, on the command line or in {}", config_path_);

@@ -15,6 +15,11 @@ enum class Kind : std::uint32_t {
   // Between neighbours.
   heartbeat,  // empty
   wireup,     // the PMI server's own bytes
+  // Between the keeper and a kept proxy, about the channel `subject`. Payloads are raw.
+  channel_opened,
+  channel_bytes,
+  channel_diagnostics,
+  channel_closed,
   // Downwards.
   setup,
   assign,

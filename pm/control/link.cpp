@@ -1,5 +1,6 @@
 #include "pm/control/link.hpp"
 
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -13,6 +14,13 @@ namespace roster::control {
 
 Link::Link(Loop& loop, Descriptor input, Descriptor output, Events events)
     : input_(loop, std::move(input)), output_(loop, std::move(output)), events_(std::move(events)) {
+  await_input();
+}
+
+Link::Link(Loop& loop, Descriptor socket, Events events)
+    : input_(loop, std::move(socket)),
+      output_(loop, Descriptor(check(::fcntl(input_.get(), F_DUPFD_CLOEXEC, 0), "copy a socket"))),
+      events_(std::move(events)) {
   await_input();
 }
 

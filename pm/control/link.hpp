@@ -24,6 +24,7 @@ class Link {
   };
 
   Link(Loop& loop, Descriptor input, Descriptor output, Events events);
+  Link(Loop& loop, Descriptor socket, Events events);
 
   // The payload is frame.payload and then `more`.
   void send(const Frame& frame, std::string_view more = {});

@@ -1,7 +1,5 @@
 #include "pm/control/subtree.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -67,7 +65,6 @@ void Subtree::start_child(const Member& member, std::span<const Member> below) {
 
 void Subtree::connected(Child& child, Descriptor stream, const std::string& setup) {
   child.deadline.cancel();
-  Descriptor output(check(::fcntl(stream.get(), F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
   const auto closed = [this, &child](const std::string& cause) {
     end_soon(child, carrier_end_limit, cause);
   };
@@ -76,8 +73,7 @@ void Subtree::connected(Child& child, Descriptor stream, const std::string& setu
     if (frame.kind == Kind::done && frame.proxy == child.id) end_soon(child, linger_limit, "");
     from_below_(frame);
   };
-  child.link.emplace(dialer_.loop, std::move(stream), std::move(output),
-                     Link::Events{heard, closed});
+  child.link.emplace(dialer_.loop, std::move(stream), Link::Events{heard, closed});
   child.link->send({Kind::setup, child.id, 0, setup});
   if (options_.heartbeat > 0 && !heartbeat_.pending()) {
     heartbeat_.start(options_.heartbeat, [this] { beat(); });

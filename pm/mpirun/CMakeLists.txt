@@ -22,7 +22,7 @@ target_compile_definitions(roster_mpirun PRIVATE
   ROSTER_LIBRARIES="hwloc ${hwloc_VERSION}, libssh ${libssh_VERSION}, libpmix ${pmix_VERSION}")
 
 add_executable(mpirun main.cpp)
-target_link_libraries(mpirun PRIVATE roster_mpirun)
+target_link_libraries(mpirun PRIVATE roster_keep roster_mpirun)
 add_dependencies(mpirun roster_ssh)
 # Loading the shared libstdc++ would be a fifth of a small job's launch time. The old kind of run
 # path also serves our libraries' own, which travel with the proxy to a host that lacks them.

@@ -1,6 +1,5 @@
 #include "pm/mpirun/fleet.hpp"
 
-#include <fcntl.h>
 #include <pwd.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -45,7 +44,8 @@ control::JobOptions job_options(const Settings& settings, const Request& request
   const auto window = std::clamp<std::size_t>((32 << 20) / request.hosts.size(), 64 << 10, 1 << 20);
   return {.name = fmt::format("roster-{:016x}", number),
           .bootstrap = {own_program(), settings.text("ROSTER_LAUNCHER_EXEC"),
-                        launcher_arguments(settings)},
+                        launcher_arguments(settings),
+                        to_number<double>(settings.text("ROSTER_KEEP")).value_or(0)},
           .detail = request.detail,
           .heartbeat = settings.seconds("ROSTER_HEARTBEAT"),
           .output_window = static_cast<int>(window),
@@ -57,11 +57,6 @@ bool is_this_user(const std::string& name) {
   if (name.empty()) return true;
   const passwd* account = ::getpwnam(name.c_str());
   return account != nullptr && account->pw_uid == ::getuid();
-}
-
-// Once there are threads, each doubling of the descriptor table waits for the kernel's RCU.
-void widen_descriptor_table(std::size_t connections) {
-  const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 32 + 8 * connections));
 }
 
 std::string with_noise(std::string message, std::string_view host, std::string_view noise) {
@@ -129,7 +124,7 @@ void Fleet::start(std::vector<control::Member> members) {
         remote, [this](const auto& member) { return !dialer_.can_delegate(member.target); });
     arrange_tree(delegable, fanout);
   }
-  if (!remote.empty()) widen_descriptor_table(members.size());
+  if (!remote.empty()) bootstrap::expect_connections(members.size());
   for (const auto& member : members) proxies_[member.id].member.parent = member.parent;
   below_.start(members);
 }

@@ -7,7 +7,9 @@
 #include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "bootstrap/greeting.hpp"
+#include "bootstrap/keeper_socket.hpp"
 #include "pm/control/exit_status.hpp"
+#include "pm/keep/keep.hpp"
 #include "pm/mpirun/job.hpp"
 #include "pm/mpirun/version.hpp"
 #include "pm/proxy/proxy.hpp"
@@ -55,13 +57,21 @@ int preview(const CommandLine& line, Request request) {
   return 0;
 }
 
+// The same program is also each of the helpers that it starts.
+std::optional<int> run_as_helper(std::string_view role) {
+  const bool is_keeper = role == bootstrap::keeper_argument;
+  const bool is_kept = role == bootstrap::kept_proxy_argument;
+  if (!is_keeper && !is_kept && role != bootstrap::job_proxy_argument) return std::nullopt;
+  block_signals();
+  if (is_keeper) return keep::run_keeper();
+  print(bootstrap::proxy_greeting());
+  return is_kept ? keep::run_kept_proxy() : proxy::run();
+}
+
 int run(std::span<const char* const> arguments) {
-  if (arguments.size() == 2 && arguments[1] == bootstrap::proxy_argument) {
-    block_signals();
-    print(bootstrap::proxy_greeting());
-    return proxy::run();
-  }
+  if (const auto status = run_as_helper(arguments.size() == 2 ? arguments[1] : "")) return *status;
   static const CommandLine line = parse_command_line(arguments, environ);
+  if (line.settings.text("ROSTER_KEEP") == "stop") bootstrap::stop_keeper();
   if (line.action == Action::print || line.action == Action::version) {
     print(line.action == Action::print ? line.text : version_text());
     return 0;

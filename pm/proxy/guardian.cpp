@@ -12,7 +12,7 @@
 #include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "bootstrap/connection.hpp"
+#include "bootstrap/carrier.hpp"
 
 namespace roster::proxy {
 namespace {

@@ -254,13 +254,6 @@ class Proxy final : public wireup::ProxyListener {
   bool unreachable_ = false;
 };
 
-// No child may inherit the control stream.
-Descriptor take_over(int standard) {
-  Descriptor taken(check(::fcntl(standard, F_DUPFD_CLOEXEC, 3), "copy the control stream"));
-  ::dup2(STDERR_FILENO, standard);
-  return taken;
-}
-
 [[noreturn]] void serve(Leftovers& leftovers) {
   raise_descriptor_limit();
   Loop loop;

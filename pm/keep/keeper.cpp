@@ -1,0 +1,126 @@
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <list>
+
+#include "base/descriptor_passing.hpp"
+#include "base/error.hpp"
+#include "pm/keep/keep.hpp"
+#include "pm/keep/kept_host.hpp"
+
+namespace roster::keep {
+namespace {
+
+// Until the first request says how long.
+constexpr double first_idle_limit = 10;
+constexpr std::size_t usual_hosts = 256;
+
+ino_t socket_file() {
+  struct stat status {};
+  ::stat(bootstrap::keeper_socket_path().c_str(), &status);
+  return status.st_ino;
+}
+
+class Keeper {
+ public:
+  void run() {
+    accept_clients();
+    review();
+    loop_.run();
+    stop_listening();
+    hosts_.clear();
+  }
+
+ private:
+  struct Entry {
+    std::string key;
+    std::unique_ptr<KeptHost> host;
+  };
+
+  void accept_clients() {
+    while (Descriptor client{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+      if (!bootstrap::peer_is_this_user(client.get())) continue;
+      const auto waiting = clients_.emplace(clients_.end(), loop_, std::move(client));
+      waiting->when_readable([this, waiting] {
+        serve(waiting->release());
+        clients_.erase(waiting);
+      });
+    }
+    listener_.when_readable([this] { accept_clients(); });
+  }
+
+  void serve(Descriptor client) {
+    std::array<char, 65536> block;
+    Descriptor stream;
+    const ssize_t size = receive_with_descriptor(client.get(), block, stream);
+    const std::string_view bytes(block.data(), std::max<ssize_t>(size, 0));
+    if (bytes == bootstrap::stop_request) {
+      stop_listening();
+      if (is_idle()) client.release();  // it hears of our exit
+      return review();
+    }
+    if (!stream) return;
+
+    const auto request = bootstrap::KeepRequest::from_bytes(bytes);
+    const std::string key = request.connection_key();
+    auto entry = std::ranges::find_if(
+        hosts_, [&](const Entry& it) { return it.key == key && !it.host->is_lost(); });
+    if (request.options.keep > 0) idle_limit_ = request.options.keep;
+    if (entry == hosts_.end()) {
+      if (request.options.keep == 0) return;
+      const auto changed = [this] { review_.start(0, [this] { review(); }); };
+      entry = hosts_.insert(entry,
+                            {key, std::make_unique<KeptHost>(loop_, signals_, request, changed)});
+    }
+    entry->host->open(std::move(client), std::move(stream));
+    idle_.cancel();
+  }
+
+  bool is_idle() const {
+    return std::ranges::all_of(hosts_, [](const Entry& entry) { return entry.host->is_idle(); });
+  }
+
+  void review() {
+    std::erase_if(hosts_, [](const Entry& it) { return it.host->is_lost() && it.host->is_idle(); });
+    if (is_idle()) idle_.start(listener_ ? idle_limit_ : 0, [this] { loop_.stop(); });
+  }
+
+  void stop_listening() {
+    // The path may have passed to a newer keeper.
+    if (listener_ && socket_file() == own_file_) ::unlink(bootstrap::keeper_socket_path().c_str());
+    listener_.close();
+  }
+
+  Loop loop_;
+  Signals signals_{loop_, [this](int number) {
+                     if (number == SIGTERM || number == SIGHUP || number == SIGINT) loop_.stop();
+                   }};
+  Watch listener_{loop_, take_over(STDIN_FILENO)};
+  ino_t own_file_ = socket_file();
+  std::list<Watch> clients_;
+  std::list<Entry> hosts_;
+  double idle_limit_ = first_idle_limit;
+  Timer idle_{loop_};
+  Timer review_{loop_};
+};
+
+}  // namespace
+
+int run_keeper() {
+  ::prctl(PR_SET_NAME, "roster-keeper");
+  // We must hold nothing of the launch that started us: a lock, a pipe, a mounted folder.
+  ::closefrom(STDERR_FILENO + 1);
+  check(::chdir("/"), "leave the working directory");
+  raise_descriptor_limit();
+  bootstrap::expect_connections(usual_hosts);
+  static Keeper keeper;  // libssh's threads may post to its loop until we exit
+  keeper.run();
+  return 0;
+}
+
+}  // namespace roster::keep

@@ -1,0 +1,94 @@
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+#include <optional>
+
+#include "base/async/signals.hpp"
+#include "base/async/stream.hpp"
+#include "bootstrap/connection.hpp"
+#include "pm/control/link.hpp"
+#include "pm/keep/keep.hpp"
+#include "pm/proxy/proxy.hpp"
+
+namespace roster::keep {
+namespace {
+
+using control::Kind;
+
+// However it ends, each job's proxy sees its stream close, and cleans up.
+class KeptProxy {
+ public:
+  void run() {
+    beat();
+    loop_.run();
+  }
+
+ private:
+  struct Job {
+    pid_t guardian = 0;
+    std::optional<Stream> stream;
+    std::optional<Stream> diagnostics;
+  };
+
+  void hear(const control::Frame& frame) {
+    if (frame.kind == Kind::channel_opened) return open(frame.subject);
+    const auto job = jobs_.find(frame.subject);
+    if (job == jobs_.end()) return;
+    if (frame.kind == Kind::channel_bytes) {
+      job->second.stream->write(std::string(frame.payload));
+    } else {
+      bootstrap::abandon_forked(job->second.guardian);
+    }
+  }
+
+  void open(int channel) {
+    auto [stream, far_stream] = make_socket_pair();
+    auto [diagnostics, far_diagnostics] = make_socket_pair();
+    Job& job = jobs_[channel];
+    job.guardian =
+        bootstrap::fork_local({std::move(far_stream), std::move(far_diagnostics)}, proxy::run);
+    const auto send_as = [this, channel](Kind kind) {
+      return [=, this](std::string_view bytes) { keeper_.send({kind, 0, channel, bytes}); };
+    };
+    send_as(Kind::channel_bytes)(bootstrap::proxy_greeting());
+    job.stream.emplace(loop_, std::move(stream), send_as(Kind::channel_bytes));
+    job.diagnostics.emplace(loop_, std::move(diagnostics), send_as(Kind::channel_diagnostics));
+    signals_.watch_child(job.guardian, [this, channel, &job](int) {
+      job.stream->drain();
+      job.diagnostics->drain();
+      keeper_.send({Kind::channel_closed, 0, channel});
+      jobs_.erase(channel);
+    });
+  }
+
+  // Running jobs have heartbeats of their own, which the user may have turned off.
+  void beat() {
+    if (keeper_.beat() >= control::missed_beats_limit && jobs_.empty()) return loop_.stop();
+    heartbeat_.start(heartbeat, [this] { beat(); });
+  }
+
+  Loop loop_;
+  Signals signals_{loop_, [this](int number) {
+                     if (number == SIGTERM || number == SIGHUP || number == SIGINT) loop_.stop();
+                   }};
+  control::Link keeper_{loop_,
+                        take_over(STDIN_FILENO),
+                        take_over(STDOUT_FILENO),
+                        {[this](const control::Frame& frame) { hear(frame); },
+                         [this](const std::string&) { loop_.stop(); }}};
+  std::map<int, Job> jobs_;
+  Timer heartbeat_{loop_};
+};
+
+}  // namespace
+
+int run_kept_proxy() {
+  ::prctl(PR_SET_NAME, "roster-kept");
+  raise_descriptor_limit();
+  KeptProxy().run();
+  return 0;
+}
+
+}  // namespace roster::keep

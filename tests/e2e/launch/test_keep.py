@@ -1,0 +1,111 @@
+"""Connections that stay up between launches."""
+import os
+import re
+import signal
+import stat
+from pathlib import Path
+
+import pytest
+
+from harness import mpirun, output_of, wait_until
+from jobs import SAY_PID, processes_where, shell, state_and_parent
+from network import packets_filtered
+
+pytestmark = pytest.mark.cluster
+KEPT = ["--keep", "10m", "-hosts", "node1,node2"]
+
+
+def named(*names):
+    return processes_where(lambda folder: (folder / "comm").read_text().strip() in names)
+
+
+def helpers():
+    return named("roster-keeper", "roster-kept", "roster-proxy", "roster-guardian")
+
+
+def keeper_socket():
+    (path,) = set(re.findall(r"/tmp/roster-keep-\S+", Path("/proc/net/unix").read_text()))
+    return Path(path)
+
+
+def carriers(*arguments):
+    job = mpirun("-v", *arguments, "true")
+    assert job.returncode == 0, job.stderr
+    return dict(re.findall(r"(\S+) is up, through (\S+)", job.stderr))
+
+
+@pytest.fixture(autouse=True)
+def stopped_at_the_end():
+    yield
+    assert output_of("--keep", "stop") == ""
+    wait_until(lambda: not helpers())
+
+
+def test_off_by_default():
+    output_of("-hosts", "node1", "true")
+    assert not helpers()
+
+
+def test_later_launches_make_no_connection_yet_have_their_own_surroundings(tmp_path):
+    output_of(*KEPT, "true", env={"OLD": "old"})
+    with packets_filtered("node2", "tcp flags == syn drop"):
+        for options in KEPT, KEPT[2:]:
+            printed = output_of(*options, "-rankmap", "1", *shell("echo $OLD$NEW $PWD $(hostname) $(cat)"),
+                                env={"NEW": "new"}, cwd=tmp_path, input="input")
+            assert printed == f"new {tmp_path} node2 input\n"
+    assert carriers("-hosts", "node1,root@node2") == {"node1": "keeper", "node2": "libssh"}
+
+
+def test_only_this_user_can_open_the_socket():
+    output_of(*KEPT, "true", preexec_fn=lambda: os.umask(0))
+    assert stat.S_IMODE(keeper_socket().stat().st_mode) == 0o600
+
+
+def test_jobs_overlap_and_each_is_cleaned_up(start):
+    first, second = (start(*KEPT, *shell(f"setsid sleep 100 & {SAY_PID}; sleep 100")) for _ in range(2))
+    first.wait_for("pid", 2)
+    second.wait_for("pid", 2)
+    assert len(output_of(*KEPT, "head", "-c", 20000000, "/dev/zero")) == 40000000
+    first.signal(signal.SIGKILL)
+    wait_until(lambda: not set(first.remains()) - set(named("roster-keeper")))
+    assert second.process.poll() is None
+    os.kill(state_and_parent(second.pids()[0])[1], signal.SIGKILL)
+    assert second.wait() == 255 and "lost node1: the proxy was killed" in second.stderr
+    assert not named("sleep")
+
+
+@pytest.mark.parametrize("victim", ["roster-kept", "roster-keeper"])
+def test_what_has_died_is_replaced(start, victim):
+    output_of(*KEPT, "true")
+    job = start(*KEPT, *shell(f"{SAY_PID}; sleep 100"))
+    job.wait_for("pid", 2)
+    for pid in named(victim):
+        os.kill(pid, signal.SIGKILL)
+    assert job.wait() == 255
+    wait_until(lambda: not job.remains())
+    carriers(*KEPT)
+    assert carriers(*KEPT) == {"node1": "keeper", "node2": "keeper"}
+
+
+def test_a_connection_that_died_in_silence_is_replaced():
+    output_of(*KEPT, "true")
+    frozen = named("roster-kept")
+    for pid in frozen:
+        os.kill(pid, signal.SIGSTOP)
+    assert carriers(*KEPT) == {"node1": "libssh", "node2": "libssh"}
+    assert carriers(*KEPT) == {"node1": "keeper", "node2": "keeper"}
+    for pid in frozen:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_failure_has_its_usual_message():
+    with packets_filtered("node2", "tcp dport 22 reject with tcp reset"):
+        job = mpirun(*KEPT, "true")
+    assert job.returncode == 255 and re.search("node2.*Connection refused", job.stderr)
+
+
+def test_all_of_it_ends_after_the_idle_time_but_not_during_a_job():
+    assert output_of("--keep", 0.5, "-hosts", "node1", *shell("sleep 1; echo done")) == "done\n"
+    socket = keeper_socket()
+    wait_until(lambda: not helpers())
+    assert not socket.exists()
