@@ -1,0 +1,249 @@
+mpirun(1)
+
+# NAME
+
+mpirun, mpiexec - start a parallel job on this host or on a cluster
+
+# SYNOPSIS
+
+*mpirun* [_option_...] _program_ [_argument_...] [*:* [_option_...] _program_ [_argument_...]]...
+
+# DESCRIPTION
+
+*mpirun* starts copies of a program, called ranks, on one or more hosts, pins
+them as asked, lets their MPI library find its peers, relays their input, output
+and signals, and removes whatever they leave behind. It serves programs built
+with *mpicc*(1), MPICH, Open MPI, Intel MPI and MVAPICH, and plain programs too.
+
+No rank starts anywhere until every host has been reached and has found the
+program, the working directory and the CPUs.
+
+```
+mpirun -n 4 ./app                          # four ranks here
+mpirun -hosts a:2,b:3 ./app                # two on a and three on b
+mpirun -f hosts -bind-to core --explain    # show where each would run
+mpirun -n 1 ./leader : -n 7 ./worker       # two programs in one job
+```
+
+# OPTIONS
+
+Options take one dash or two, any letter case, and either _name value_ or
+_name_=_value_. They end at the program, or at *--*. Most options that apply to
+the whole job are also variables; *roster-settings*(7) lists those in full.
+
+## Placement
+
+*roster-placement*(5) describes hosts, rank maps, binding and previews.
+
+*-n*, *-np*, *-procs*, *-c* _count_
+	The number of ranks of this program. The default is one for each slot.
+
+*-hosts* _list_, *-f* _file_
+	The hosts. The default is the scheduler's allocation, or else this host.
+
+*-ppn* _count_, *-rankmap* _map_, *-bind-to* _what_, *-map-by* _what_, *-threads* _count_
+	Each rank's host and CPUs. By default ranks fill the slots in turn, unbound.
+
+*--explain*[=_format_], *--topology* [_host_=]_spec_, *--probe*, *--plan* _file_
+	Show the placement and start nothing; say what to assume of the hosts, or ask
+	them; launch a saved plan.
+
+## Environment
+
+*-genv* _name value_, *-env* _name value_, *-x* _name_[=_value_]
+	Set a variable for every program, or with *-env* for this one. *-env* beats
+	*-genv* and *-x*, which beat the environment of *mpirun*.
+
+*-genvall*, *-genvnone*, *-genvlist* _names_, *-envall*, *-envnone*, *-envlist* _names_
+	Pass on all of the environment (the default), none of it, or the variables in
+	a comma list. Over SSH a rank starts from the login's environment there;
+	otherwise from HOME, LOGNAME, PATH, SHELL and USER. Variables that describe a
+	host or a login, such as DISPLAY and SSH_AUTH_SOCK, stay on their host.
+
+*-wdir*, *-wd* _directory_, *-gwdir* _directory_
+	The working directory of this program, or of all. The default is that of
+	*mpirun*, which then must exist on every host.
+
+*-path* _directories_
+	Where to look for this program. PATH and the working directory come next.
+
+## Input and output
+
+*-stdin* _rank_|*all*|*none*
+	Who reads standard input; the default is rank 0. The others see its end. With
+	*all*, what a rank has not read yet waits on its host, on disk past 8 MB.
+
+*-l*, *-prepend-pattern* _pattern_
+	Start each line with "[_rank_] ", or with a pattern.
+
+*-outfile-pattern* _pattern_, *-errfile-pattern* _pattern_
+	Write that stream to files on the host of *mpirun*. A file is made, or
+	emptied, at its first output.
+
+*-output* *unordered*|*ordered*|_rank_, *-output-from* _rank_
+	Standard output as it comes, in rank order, or from one rank; both streams
+	from one rank. Output that must wait goes to TMPDIR past 8 MB.
+
+A pattern expands %r (rank), %h (host), %p (proxy number), %g (0, or the number
+of a spawned group), %t (seconds since the start) and %%.
+
+## Launch
+
+*-launcher* *ssh*|*fork*|*slurm*, *-launcher-exec* _program_
+	How to reach other hosts, and a program to use in place of *ssh* or *srun*.
+	*fork* plays every host on this one.
+
+*-fanout* _count_
+	The hosts that one process starts itself, 32 by default.
+
+*-launch-timeout* _time_
+	How long the launch waits when no host answers, 30 s by default. Once one
+	host has failed, the others have 2 s to answer or be named too.
+
+*--keep* _time_|*stop*
+	Keep the SSH connections up until they have been idle for _time_. Any later
+	launch by the same user on this host uses them, with or without the option.
+	Jobs may overlap. *mpirun --keep stop* ends the connections once their jobs
+	have ended.
+
+*-iface* _name_
+	The network interface for the ranks' TCP messages.
+
+## Ending
+
+*-timeout* _time_
+	End the job after _time_, such as 90, 10m or 2h, and say what each rank was
+	waiting for. Also MPIEXEC_TIMEOUT.
+
+*-grace* _time_
+	The time between asking the ranks to end and killing them, 10 s by default.
+
+*-heartbeat* _time_
+	The time between heartbeats, 5 s by default; 0 turns them off.
+
+*-print-all-exitcodes*
+	List every rank's status on standard error at the end.
+
+*--report* _file_
+	Write the outcome as JSON; see *REPORT*.
+
+## Information
+
+*-v*
+	Tell the steps of the launch, and each rank's end.
+
+*-proxy-log*
+	Keep a log on each host, in a file under TMPDIR that only this user can read.
+
+*--settings*[=json]
+	Show every setting, its value and where that came from.
+
+*--help*, *-h*, *--help=all*, *--version*, *-V*, *--info*
+	Show the common options, all options, or the version.
+
+# REACHING HOSTS
+
+If *ssh* _host_ *true* works, so does the launch. Only the SSH port need be
+open, in one direction. All hosts are reached at once through libssh. A host goes
+to the system's *ssh* instead if its configuration holds anything that libssh
+would ignore or weaken (jump hosts, Match, ControlMaster, certificates, a
+post-quantum key exchange and the like), or if libssh cannot log in. *-v* shows
+which was used.
+
+A changed or revoked host key is refused, whatever StrictHostKeyChecking says. An
+unknown key follows that setting. On a terminal the questions come one at a
+time; without one the launch fails and names the remedy.
+
+Each host runs a proxy, which is *mpirun* at the same path. Where that is missing
+or cannot run, and the architecture is the same, the program and its libraries
+are sent to _~/.cache/roster/_, once for each build. The host's own C library
+must be no older than this one's. The cache may be deleted when no job runs.
+
+Past the fan-out, proxies start other proxies, with their own host's SSH
+settings. A host that one cannot reach in 5 s is started by *mpirun* itself.
+Inside a Slurm allocation the proxies are started with *srun*.
+
+# OUTPUT
+
+Bytes arrive exactly as written. A slow reader blocks the ranks, as a pipe would.
+When the reader has gone, as after *| head*, the job ends.
+
+Lines of different ranks do not mix. An unfinished line, such as a prompt, shows
+after 50 ms, and other ranks' output then waits for its end. After 3 s of such
+waiting (1 s on a terminal) the line is ended with a newline, unless it holds
+binary data. A last line that has no newline gets one only under a label.
+
+# SIGNALS
+
+*INT*, *TERM*, *HUP*
+	Are forwarded to each rank's process group. KILL follows after the grace
+	time, or at once on a second INT. Output keeps flowing meanwhile.
+
+*USR1*, *USR2*, *TSTP*, *CONT*
+	Are forwarded. After TSTP, *mpirun* stops too.
+
+*QUIT*
+	Prints what each rank is waiting for, if it uses Roster's MPI library. The job
+	goes on.
+
+# HOW A JOB ENDS
+
+The whole job ends when a rank is killed by a signal, aborts, leaves an MPI job
+without finalizing, exits while others wait for it in a fence, or writes junk to
+its PMI socket; and when a host is lost. A plain program's non-zero exit lets the
+others finish. One line names rank, host and cause, and like failures share it.
+
+Every process that the ranks started is then killed, daemons too, after a second
+to finish its output. The same happens if *mpirun* or a proxy is killed.
+
+A host that misses five heartbeats is lost. It then ends its own ranks, provided
+that it sees its connection fail: a *mpirun* that is merely stopped keeps its job.
+Behind a jump host that takes until TCP gives up.
+
+# EXIT STATUS
+
+The first failure sets the status.
+
+|[ 0
+:< Every rank succeeded.
+|  _code_
+:  A rank exited with _code_, or passed it to MPI_Abort.
+|  1
+:  A rank left without finalizing, broke a fence or sent junk; or output could not be written.
+|  2
+:  The options, a file or the placement were refused. Nothing was started.
+|  124
+:  The job timed out.
+|  126, 127
+:  The program cannot be run, or is not found.
+|  128+_n_
+:  A rank was killed by signal _n_, or *mpirun* was sent it. 141: the reader of the output has gone.
+|  255
+:  A host could not be reached, or was lost.
+
+If every rank catches a forwarded signal and one exits with a code other than 0,
+that code is the status.
+
+# REPORT
+
+```
+{"version":1,"status":3,"cause":"rank 1 on b exited with status 3","ranks":[
+{"cause":null,"exit_code":0,"group":0,"host":"a","outcome":"succeeded","rank":0,"signal":null,"status":0},
+{"cause":"exited with status 3","exit_code":3,"group":0,"host":"b","outcome":"failed","rank":1,"signal":null,"status":3}
+]}
+```
+
+_outcome_ is *succeeded*, *failed*, *terminated* (by *mpirun*), *lost* (with its
+host) or *not_started*. _status_ is as a shell would give it. _cause_ is set for
+the ranks that are to blame. _group_ is 0 except for spawned ranks.
+
+# ENVIRONMENT
+
+Each rank gets PMI_RANK, PMI_SIZE, PMI_FD, PMI_HOSTNAME, MPI_LOCALRANKID and
+MPI_LOCALNRANKS, what PMIx clients need, and the variables of
+*roster-placement*(5). Descriptors 7 and 8 are taken; a rank on this host inherits
+any others that *mpirun* was given.
+
+# SEE ALSO
+
+*mpicc*(1), *poe*(1), *roster-placement*(5), *roster-settings*(7), *ssh_config*(5)
