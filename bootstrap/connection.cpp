@@ -1,5 +1,6 @@
 #include "bootstrap/connection.hpp"
 
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ namespace roster::bootstrap {
 namespace {
 
 constexpr int most_busy_retries = 6;
+constexpr int stream_buffer = 1 << 20;  // a whole window of output
 
 // Doubles each time, and is spread out so that the hosts do not all come back together.
 double busy_delay(int retries, const std::string& host) {
@@ -57,6 +59,7 @@ void Connection::begin(Attempt attempt) {
   diagnostics_text_.clear();
   try {
     auto [near, far] = make_socket_pair();
+    ::setsockopt(far.get(), SOL_SOCKET, SO_SNDBUF, &stream_buffer, sizeof stream_buffer);
     diagnostics_ = Watch(dialer_.loop, start_carrier(std::move(far)));
     stream_ = Watch(dialer_.loop, std::move(near));
   } catch (const std::exception& error) {

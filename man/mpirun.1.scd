@@ -216,7 +216,7 @@ The first failure sets the status.
 :  The job timed out.
 |  126, 127
 :  The program cannot be run, or is not found.
-|  128+_n_
+|  128 + _n_
 :  A rank was killed by signal _n_, or *mpirun* was sent it. 141: the reader of the output has gone.
 |  255
 :  A host could not be reached, or was lost.

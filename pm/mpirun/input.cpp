@@ -1,6 +1,8 @@
 #include "pm/mpirun/input.hpp"
 
 #include <poll.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +15,12 @@ namespace roster::mpirun {
 namespace {
 
 constexpr std::uint64_t input_window = 1 << 20;
+
+bool is_null_device(int descriptor) {
+  struct stat status {};
+  return ::fstat(descriptor, &status) == 0 && S_ISCHR(status.st_mode) &&
+         status.st_rdev == makedev(1, 3);
+}
 
 std::string read_some_input() {
   using namespace std::chrono_literals;
@@ -36,7 +44,8 @@ std::string read_some_input() {
 // A thread, because the descriptor is shared with other programs and must stay blocking.
 void Input::start(const std::vector<int>& proxies) {
   for (const int proxy : proxies) received_by_proxy_[proxy] = 0;
-  if (!proxies.empty()) std::thread([this] { read_all(); }).detach();
+  if (is_null_device(STDIN_FILENO)) return send_({});  // as in most scripts; spare them the thread
+  std::thread([this] { read_all(); }).detach();
 }
 
 void Input::read_all() {

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -37,6 +38,10 @@ Job& make_job(const CommandLine& line, Request request) {
   open_missing_standard_streams();
   block_signals();
   raise_descriptor_limit();
+  // Or each large piece of output would be given fresh pages, and give them back.
+  constexpr int reused_memory = 8 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, reused_memory);
+  ::mallopt(M_TRIM_THRESHOLD, reused_memory);
   static Job job(line, std::move(request));
   return job;
 }

@@ -1,5 +1,6 @@
 #include "pm/mpirun/output/writer.hpp"
 
+#include <fcntl.h>
 #include <sys/uio.h>
 
 #include <cerrno>
@@ -12,6 +13,10 @@ namespace roster::mpirun {
 constexpr std::size_t write_step = 65536;
 
 void Writer::write(Destination& destination, std::string_view bytes) {
+  // Each time that a full pipe wakes us costs more than copying what it holds.
+  if (bytes.size() >= write_step && !std::exchange(destination.is_widened, true)) {
+    ::fcntl(destination.descriptor, F_SETPIPE_SZ, tolerated_backlog);
+  }
   if (destination.can_try && is_idle()) {
     const iovec vector{const_cast<char*>(bytes.data()), bytes.size()};
     const ssize_t written = ::pwritev2(destination.descriptor, &vector, 1, -1, RWF_NOWAIT);

@@ -18,6 +18,7 @@ struct Destination {
   int descriptor;
   std::string name;
   bool can_try = false;  // a pipe or socket, where a write can be tried without waiting
+  bool is_widened = false;
   bool is_broken = false;
 };
 
