@@ -17,4 +17,13 @@ inline void relax() {
 #endif
 }
 
+// Takes a line over from other cores ahead of a store to it.
+inline void prefetch_for_write(const void* address) {
+#if defined(__x86_64__)
+  asm volatile("prefetchw (%0)" : : "r"(address));  // the builtin needs a compiler flag for this
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 }  // namespace roster::transport

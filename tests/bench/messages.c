@@ -21,7 +21,7 @@ static MPI_Datatype strided = MPI_DATATYPE_NULL;
 typedef void Operation(int bytes, long turn);
 
 static void refresh(char* buffer, size_t bytes, long turn) {
-  memset(buffer, (int)(turn % 64), bytes); /* small enough to stay finite as doubles */
+  if (bytes > 0) memset(buffer, (int)(turn % 64), bytes); /* stays finite when read as doubles */
 }
 
 static void round_trip(int count, MPI_Datatype type, size_t span, long turn) {
