@@ -70,12 +70,21 @@ class Exchange final : public TransferRequest {
   }
 }
 
+[[gnu::always_inline]] inline bool receive_directly(Address& from, const Buffer& buffer,
+                                                    MPI_Status* status) {
+  const auto bytes = try_receive(from.peer, from.envelope, buffer);
+  if (bytes) set_status(status, from.envelope.source, from.envelope.tag, *bytes);
+  return bytes.has_value();
+}
+
 [[gnu::always_inline]] inline int receive_now(const char* call, const Side& side, MPI_Comm comm,
                                               MPI_Status* status) {
   return guarded(call, comm, [&] {
-    const Address from = Address::from(communicator(comm), side.rank, side.tag);
+    Address from = Address::from(communicator(comm), side.rank, side.tag);
+    const Buffer buffer = side.buffer();
+    if (receive_directly(from, buffer, status)) return;
     Transfer receive;
-    start_receive(receive, from, side.buffer());
+    start_receive(receive, from, buffer);
     finish_blocking(receive, status);
   });
 }
@@ -104,12 +113,13 @@ int exchange_now(const char* call, const Side& out, const Side& in, MPI_Comm com
                  MPI_Status* status, bool replaces = false) {
   return guarded(call, comm, [&] {
     const Address to = Address::to(communicator(comm), out.rank, out.tag);
-    const Address from = Address::from(to.comm, in.rank, in.tag);
+    Address from = Address::from(to.comm, in.rank, in.tag);
     const Buffer outgoing = out.buffer();
     const Buffer incoming = in.buffer();
     PackedCopy copy;
     Transfer send;
     send.done = to.is_null() || try_send(to.peer, to.envelope, outgoing);
+    if (send.done && receive_directly(from, incoming, status)) return;
     if (!send.done) {
       if (replaces) copy = PackedCopy(outgoing);
       start_send(send, to, replaces ? copy.buffer() : outgoing, SendMode::standard);

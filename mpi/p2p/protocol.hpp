@@ -109,6 +109,9 @@ bool has_backlog();
 // Ends the job over the exception being handled.
 [[noreturn]] void end_job_on_failure();
 
+// waiting.cpp: how many turns a wait may spend on one peer before it looks at anything else.
+std::uint32_t undivided_spins();
+
 // sending.cpp
 bool push_outbox(int rank);  // true if anything went
 void on_clear(Transfer& send, std::uint64_t receiver, std::size_t bytes);

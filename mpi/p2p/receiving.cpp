@@ -3,6 +3,7 @@
 
 #include "mpi/p2p/protocol.hpp"
 #include "mpi/runtime/job.hpp"
+#include "mpi/runtime/wiring.hpp"
 
 namespace roster::mpi {
 
@@ -18,6 +19,10 @@ using Funding = Arrival::Funding;
 
 PostedQueue posted;
 ArrivalQueue arrivals;
+
+// A program whose every receive takes the short cut must still serve its other peers.
+constexpr unsigned short_cuts_per_progress = 64;
+unsigned short_cuts = 0;
 
 template <typename Value>
 Value read_as(const std::byte* bytes) {
@@ -227,6 +232,31 @@ class PacketReceiver final : public transport::Receiver {
 transport::Receiver& packet_receiver() {
   static constinit PacketReceiver receiver;
   return receiver;
+}
+
+std::optional<std::size_t> try_receive(int rank, Envelope& envelope, const Buffer& buffer) try {
+  if (rank < 0 || !peers[rank].by_shm || !posted.empty() || !arrivals.empty() ||
+      ++short_cuts % short_cuts_per_progress == 0) {
+    return std::nullopt;
+  }
+  std::size_t bytes = 0;
+  const auto accept = [&](const transport::Header& header, const std::byte* payload) {
+    const auto message = std::bit_cast<Envelope>(header.label);
+    bytes = header.size;
+    if (static_cast<Packet>(header.kind) != Packet::eager || header.extra != bytes ||
+        bytes > buffer.bytes || !matches(envelope, message)) {
+      return false;
+    }
+    envelope.tag = message.tag;
+    buffer.unpack(0, payload, bytes);
+    return true;
+  };
+  if (!wiring.shm->take_next(rank, undivided_spins(), accept)) return std::nullopt;
+  ++peers[rank].received;
+  refund(rank, charge_for(bytes));
+  return bytes;
+} catch (const std::exception&) {
+  end_job_on_failure();
 }
 
 void start_receive(Transfer& receive, int peer, const Envelope& envelope, const Buffer& buffer) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "mpi/datatype/buffer.hpp"
 #include "mpi/p2p/list.hpp"
@@ -63,6 +64,11 @@ void start_receive(Transfer& receive, int peer, const Envelope& envelope, const 
 
 // Sends a short message at once, with no Transfer, if nothing is in the way.
 [[nodiscard]] bool try_send(int peer, const Envelope& envelope, const Buffer& buffer);
+
+// Receives a short message with no Transfer, if it is the next to come from `peer`, comes within
+// microseconds, and nothing else needs attention. Returns its size and completes `envelope`.
+[[nodiscard]] std::optional<std::size_t> try_receive(int peer, Envelope& envelope,
+                                                     const Buffer& buffer);
 
 void flush_sends();
 

@@ -24,6 +24,7 @@ constexpr std::int64_t slow_yield_ns = 1500;               // then another proce
 constexpr std::int64_t first_nap_ns = 1000 * microsecond;  // see shm_transport.hpp
 constexpr std::int64_t peer_check_ns = 1'000'000 * microsecond;
 constexpr std::uint32_t spins_per_clock_look = 4096;
+constexpr std::uint32_t most_undivided_spins = 48;
 constexpr std::uint32_t tests_per_yield = 256;
 
 enum class WaitMode : std::uint8_t { adaptive, poll, yield, sleep, nopoll };
@@ -122,6 +123,10 @@ void start_waiting() {
   policy.spins = policy.mode == WaitMode::nopoll ? 0 : settings.number("ROSTER_SPIN_COUNT");
   policy.spins_when_crowded = settings.is_set("ROSTER_SPIN_COUNT");
   policy.polling_interval_ns = settings.number("ROSTER_POLLING_INTERVAL") * microsecond;
+}
+
+std::uint32_t undivided_spins() {
+  return locking || has_backlog() ? 0 : std::min(spins_now(), most_undivided_spins);
 }
 
 Waiter::Waiter(const Awaited& awaited) : awaited_(awaited) {

@@ -30,8 +30,8 @@ bool add_case(const char* name, void (*body)());
 using Bytes = std::vector<std::uint8_t>;
 
 // On either side of each limit between protocols, slots, cells and packets.
-inline constexpr int sizes[] = {0,    1,     32,    33,    1000,   8192,
-                                8193, 40001, 65536, 65537, 131073, 1200007};
+inline constexpr int sizes[] = {0,    1,     32,    33,     1000,   8192,
+                                8193, 40001, 65536, 131072, 131073, 1200007};
 
 // No two seeds, and no two offsets within reach of a ring, give the same bytes.
 Bytes pattern(std::size_t length, int seed);

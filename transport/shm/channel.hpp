@@ -3,12 +3,14 @@
 // Each direction has a ring of one-line slots, and a ring of bytes for the payloads that do not fit
 // in a slot. The pair also shares one more slot, the baton, which belongs to whoever received in it
 // last. A reply in the baton reuses the cache line that its request came in, and so saves one of
-// the two trips between cores that a store to a watched line costs.
+// the two trips between cores that a store to a watched line costs. It serves short packets that
+// answer exactly one; in any other pattern the line would only be fought over.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "transport/cpu.hpp"
 #include "transport/transport.hpp"
@@ -60,6 +62,7 @@ class Channel {
   // `size` is at most half the ring of bytes. Null if there is no room.
   std::byte* reserve(std::size_t size) {
     const bool is_inline = size <= sizeof(Slot::payload);
+    uses_baton_ = has_baton_ && is_inline && taken_since_send_ == 1;
     const std::uint32_t start = is_inline ? sent_.data : data_start(size);
     reserved_end_ = is_inline ? start : start + padded(size);
     if (!has_room() && !look_for_room()) [[unlikely]]
@@ -71,10 +74,11 @@ class Channel {
     Slot& slot = out_slot();
     slot.header = header;
     slot.data_end = sent_.data = reserved_end_;
-    const std::uint32_t stamp = has_baton_ ? baton_stamp(sent_.slots, side_) : ++sent_.slots;
-    has_baton_ = false;
+    const std::uint32_t stamp = uses_baton_ ? baton_stamp(sent_.slots, side_) : ++sent_.slots;
     // Release: whoever sees the stamp sees the header and the payload.
     slot.stamp.store(stamp, std::memory_order_release);
+    has_baton_ &= !uses_baton_;
+    if (std::exchange(taken_since_send_, 0) == 0) prepare_for_more(header.size);
   }
 
   // The oldest packet that has not been taken, or null.
@@ -87,7 +91,12 @@ class Channel {
                            baton_stamp(taken_.slots, 1 - side_)) {
       return &control_->baton;
     }
-    return in_ring ? &slot : nullptr;
+    if (in_ring) return &slot;
+    // Watching the payload's place too lets it cross between the cores along with its slot.
+    for (std::uint32_t offset = 0; offset < expected_bytes_; offset += sizeof(Slot)) {
+      __builtin_prefetch(in_data_ + ((taken_.data + offset) & (sizes_.data - 1)));
+    }
+    return nullptr;
   }
 
   const std::byte* payload(const Slot& slot) const {
@@ -102,6 +111,9 @@ class Channel {
     } else {
       ++taken_.slots;
     }
+    ++taken_since_send_;
+    const std::uint32_t size = slot.header.size;
+    expected_bytes_ = size > sizeof slot.payload && size <= most_prefetched ? size : 0;
     taken_.data = slot.data_end;
     Flow& flow = control_->flows[1 - side_];
     // Release: the payload has been read before the other end may write over it.
@@ -132,6 +144,9 @@ class Channel {
   };
 
   static constexpr std::size_t control_bytes = 4096;
+  static constexpr std::uint32_t hot_bytes = 16 << 10;
+  static constexpr std::uint32_t most_prefetched = 1024;
+  static constexpr std::uint32_t slots_ahead = 4;
   static_assert(sizeof(Control) <= control_bytes && std::atomic<Position>::is_always_lock_free);
 
   // Says who wrote the baton, and after how many packets of the ring it belongs. Never zero.
@@ -142,26 +157,47 @@ class Channel {
   static std::uint32_t padded(std::size_t size) { return (size + 63) & ~std::uint32_t{63}; }
 
   Slot& out_slot() {
-    return has_baton_ ? control_->baton : out_slots_[sent_.slots & (sizes_.slots - 1)];
+    return uses_baton_ ? control_->baton : out_slots_[sent_.slots & (sizes_.slots - 1)];
   }
 
-  // A payload never wraps: it starts the next lap instead.
-  std::uint32_t data_start(std::size_t size) const {
-    const std::uint32_t left = sizes_.data - (sent_.data & (sizes_.data - 1));
-    return size <= left ? sent_.data : sent_.data + left;
+  // In a stream, each store would otherwise wait its turn for a line from the other core.
+  void prepare_for_more(std::uint32_t size) {
+    prefetch_for_write(&out_slots_[(sent_.slots + slots_ahead) & (sizes_.slots - 1)]);
+    if (size <= sizeof(Slot::payload) || size > most_prefetched) return;
+    for (std::uint32_t offset = padded(size); offset < 2 * padded(size); offset += sizeof(Slot)) {
+      prefetch_for_write(out_data_ + ((sent_.data + offset) & (sizes_.data - 1)));
+    }
+  }
+
+  // A payload never wraps: it starts the next lap instead. So does a short one now and then if the
+  // ring is empty, so that a pair that exchanges little touches few pages.
+  std::uint32_t data_start(std::size_t size) {
+    const std::uint32_t next_lap = (sent_.data | (sizes_.data - 1)) + 1;
+    if (size > next_lap - sent_.data) return next_lap;
+    if (size > hot_bytes / 4 || sent_.data % hot_bytes + padded(size) < hot_bytes)
+      return sent_.data;
+    refresh_freed();
+    if (freed_.data == sent_.data) freed_.data = sent_.data = next_lap;
+    return sent_.data;
   }
 
   bool has_room() const {
     return sent_.slots - freed_.slots < sizes_.slots && reserved_end_ - freed_.data <= sizes_.data;
   }
 
+  void refresh_freed() {
+    const Position taken = control_->flows[side_].taken.load(std::memory_order_acquire);
+    freed_.slots = taken.slots;
+    // The other end learns of a skipped stretch only with the packet after it.
+    if (static_cast<std::int32_t>(taken.data - freed_.data) > 0) freed_.data = taken.data;
+  }
+
   bool look_for_room() {
-    Flow& flow = control_->flows[side_];
-    freed_ = flow.taken.load(std::memory_order_acquire);
+    refresh_freed();
     const bool found = has_room();
     if (is_stalled_ == found) {
       is_stalled_ = !found;
-      flow.wants_room.store(is_stalled_, std::memory_order_relaxed);
+      control_->flows[side_].wants_room.store(is_stalled_, std::memory_order_relaxed);
     }
     return found;
   }
@@ -176,8 +212,11 @@ class Channel {
   Position freed_{};  // as last seen
   Position taken_{};
   std::uint32_t reserved_end_ = 0;
+  std::uint32_t taken_since_send_ = 0;
+  std::uint32_t expected_bytes_ = 0;  // in the ring of bytes, going by the last packet
   int side_;
   bool has_baton_;
+  bool uses_baton_ = false;  // for the reserved packet
   bool is_stalled_ = false;
 };
 

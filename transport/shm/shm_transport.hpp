@@ -45,13 +45,29 @@ class ShmTransport final : public Transport {
     std::byte* room = mate.channel.reserve(header.size);
     if (room == nullptr) [[unlikely]]
       return false;
-    if (header.size > 0) std::memcpy(room, payload, header.size);
+    copy_to_shared(room, payload, header.size);
     mate.channel.commit(header);
     wake(mate.member);
     return true;
   }
 
   bool poll() override;
+
+  // A short cut past poll() and the Receiver: watches one peer for `turns` more looks, and shows
+  // its next packet to `accept(header, payload)`. If that returns false, the packet stays.
+  template <typename Accept>
+  bool take_next(int peer, std::uint32_t turns, Accept accept) {
+    Mate* const mate = mates_by_peer_[peer];
+    if (mate == nullptr) return false;
+    const Slot* slot = nullptr;
+    while ((slot = mate->channel.peek()) == nullptr) {
+      if (turns-- == 0) return false;
+      relax();
+    }
+    if (!accept(slot->header, mate->channel.payload(*slot))) return false;
+    if (mate->channel.take(*slot)) wake(mate->member);
+    return true;
+  }
 
   void* expose(int peer, const void* data, std::size_t size, Key& key) override;
   ReadResult read(int peer, const Key& key, void* to, std::size_t size, void* token) override;

@@ -14,8 +14,8 @@ def protocols(size, count=1, options=(), **env):
 
 
 @pytest.mark.parametrize("size, env, expected", [
-    (65536, {}, "shm eager"),
-    (65537, {"MP_USE_BULK_XFER": "no"}, "shm rendezvous"),
+    (131072, {}, "shm eager"),
+    (131073, {"MP_USE_BULK_XFER": "no"}, "shm rendezvous"),
     (1000, {"MP_EAGER_LIMIT": "1000"}, "shm eager"),
     (1001, {"MP_EAGER_LIMIT": "1000"}, "shm rendezvous"),
     (0, {"MP_EAGER_LIMIT": "0"}, "shm rendezvous"),
