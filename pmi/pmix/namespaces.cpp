@@ -74,7 +74,8 @@ void Namespaces::add(Namespace space) {
     job.text(PMIX_TMPDIR, folder);
     job.text(PMIX_NSDIR, folder);
     job.flag(PMIX_TDIR_RMCLEAN, true);
-    job.flag(PMIX_NODE_OVERSUBSCRIBED, space.oversubscribed);
+    // Open MPI 5 reads the presence of this key, not its value.
+    if (space.oversubscribed) job.flag(PMIX_NODE_OVERSUBSCRIBED, true);
   }
 
   std::vector<int> placed(group.machine_names.size());

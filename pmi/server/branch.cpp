@@ -53,7 +53,7 @@ void Branch::get(int group, std::string_view space, std::string_view key, const 
   if (const auto own = state.unfenced.find(name); own != state.unfenced.end()) {
     return found(own->second);
   }
-  if (cache_.knows(name)) return found(cache_.find(name));
+  if (const auto value = cache_.find(name)) return found(value);
   cache_.when_known({name}, [this, name, found] { found(cache_.find(name)); });
 }
 

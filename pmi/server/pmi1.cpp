@@ -6,6 +6,8 @@
 namespace roster::pmi {
 namespace {
 
+constexpr int most_pairs = 1000;
+
 Pairs outcome_one(bool ok, std::string_view failure) {
   return {{"rc", ok ? "0" : "1"}, {"msg", std::string(ok ? "success" : failure)}};
 }
@@ -14,7 +16,9 @@ Pairs outcome_one(bool ok, std::string_view failure) {
 Pairs numbered_pairs(const Command& command, std::string_view prefix) {
   Pairs pairs;
   const std::string count = fmt::format("{}_num", prefix);
-  for (int index = 0; command.find(count) && index < command.number(count); ++index) {
+  const int total = command.find(count) ? command.number(count) : 0;
+  if (total > most_pairs) fail("{} is past the limit of {}", count, most_pairs);
+  for (int index = 0; index < total; ++index) {
     pairs.emplace_back(command.text(fmt::format("{}_key_{}", prefix, index)),
                        command.text(fmt::format("{}_val_{}", prefix, index)));
   }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static int socket_number;
 static FILE* replies;
@@ -19,13 +20,14 @@ static int variable(const char* name) {
 }
 
 static void ask(const char* request) {
-  if (dprintf(socket_number, "%s\n", request) < 0 || !fgets(reply, sizeof reply, replies)) abort();
+  if (write(socket_number, request, strlen(request)) < 0 || !fgets(reply, sizeof reply, replies))
+    abort();
 }
 
 static void get_keys_of(int rank, int keys) {
   for (int key = 0; key < keys; ++key) {
     char text[512];
-    snprintf(text, sizeof text, "cmd=get kvsname=%s key=address-%d-%d", space, rank, key);
+    snprintf(text, sizeof text, "cmd=get kvsname=%s key=address-%d-%d\n", space, rank, key);
     ask(text);
     snprintf(text, sizeof text, "value=%0100d", rank);
     if (!strstr(reply, text)) abort();
@@ -45,19 +47,19 @@ int main(int argc, char** argv) {
   const int size = variable("PMI_SIZE");
   socket_number = variable("PMI_FD");
   replies = fdopen(socket_number, "r");
-  ask("cmd=init pmi_version=1 pmi_subversion=1");
-  ask("cmd=get_my_kvsname");
+  ask("cmd=init pmi_version=1 pmi_subversion=1\n");
+  ask("cmd=get_my_kvsname\n");
   if (sscanf(strstr(reply, " kvsname="), " kvsname=%255s", space) != 1) abort();
-  ask("cmd=barrier_in");
+  ask("cmd=barrier_in\n");
 
   const double start = now();
   for (int key = 0; key < keys; ++key) {
     char text[512];
-    snprintf(text, sizeof text, "cmd=put kvsname=%s key=address-%d-%d value=%0100d", space, rank,
+    snprintf(text, sizeof text, "cmd=put kvsname=%s key=address-%d-%d value=%0100d\n", space, rank,
              key, rank);
     ask(text);
   }
-  ask("cmd=barrier_in");
+  ask("cmd=barrier_in\n");
   if (strcmp(argv[1], "ring") == 0) {
     get_keys_of((rank + 1) % size, keys);
     get_keys_of((rank + size - 1) % size, keys);
@@ -65,8 +67,8 @@ int main(int argc, char** argv) {
     const int step = variable("MPI_LOCALNRANKS");
     for (int peer = variable("MPI_LOCALRANKID"); peer < size; peer += step) get_keys_of(peer, keys);
   }
-  ask("cmd=barrier_in");
+  ask("cmd=barrier_in\n");
   if (rank == 0) printf("%f\n", now() - start);
-  ask("cmd=finalize");
+  ask("cmd=finalize\n");
   return 0;
 }

@@ -16,6 +16,8 @@ COMPILERS.update(word.split("=") for word in os.environ.get("MORE_MPI_LIBRARIES"
 def pytest_generate_tests(metafunc):
     if "library" in metafunc.fixturenames:
         metafunc.parametrize("library", COMPILERS)
+    if "open_mpi" in metafunc.fixturenames:
+        metafunc.parametrize("open_mpi", [name for name in COMPILERS if "openmpi" in name])
 
 
 @pytest.fixture(scope="session")

@@ -70,6 +70,33 @@ static void use_names(void) {
   MUST(PMIx_Fence(NULL, 0, NULL, 0));
 }
 
+static void form_groups(void) {
+  const bool yes = true;
+  const pmix_info_t numbered = info(PMIX_GROUP_ASSIGN_CONTEXT_ID, &yes, PMIX_BOOL);
+  const pmix_proc_t pair[] = {peer(0), peer(1)};
+  for (const char* name = "ab"; *name; ++name) {
+    pmix_info_t* results = NULL;
+    size_t count = 0;
+    MUST(PMIx_Group_construct(name, pair, 2, &numbered, 1, &results, &count));
+    for (size_t index = 0; index < count; ++index) {
+      if (!PMIX_CHECK_KEY(&results[index], PMIX_GROUP_CONTEXT_ID)) continue;
+      printf("%s %zu\n", name, results[index].value.data.size);
+    }
+    MUST(PMIx_Group_destruct(name, NULL, 0));
+  }
+}
+
+static void show_binding(void) {
+  const bool yes = true;
+  const pmix_info_t optional = info(PMIX_OPTIONAL, &yes, PMIX_BOOL);
+  const pmix_proc_t job = peer(PMIX_RANK_WILDCARD);
+  pmix_value_t* value = NULL;
+  const bool is_oversubscribed =
+      PMIx_Get(&job, PMIX_NODE_OVERSUBSCRIBED, &optional, 1, &value) == PMIX_SUCCESS;
+  printf("%s %s %d\n", get(self.rank, PMIX_CPUSET)->data.string,
+         get(self.rank, PMIX_LOCALITY_STRING)->data.string, is_oversubscribed);
+}
+
 // Holds the job until standard input ends.
 static void linger(void) {
   printf("%s\n", getenv("PMIX_SERVER_URI41"));
@@ -83,15 +110,12 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "fetch") == 0) exchange(0);
   if (strcmp(mode, "pair") == 0) exchange(1);
   if (strcmp(mode, "names") == 0) use_names();
+  if (strcmp(mode, "groups") == 0) form_groups();
   if (strcmp(mode, "linger") == 0) linger();
   if (strcmp(mode, "fence") == 0) MUST(PMIx_Fence(NULL, 0, NULL, 0));
   if (strcmp(mode, "pause") == 0) sleep(1);
   if (strcmp(mode, "abort") == 0) MUST(PMIx_Abort(9, "enough", NULL, 0));
-  if (strcmp(mode, "binding") == 0) {
-    printf("%s %s %d\n", get(self.rank, PMIX_CPUSET)->data.string,
-           get(self.rank, PMIX_LOCALITY_STRING)->data.string,
-           get(PMIX_RANK_WILDCARD, PMIX_NODE_OVERSUBSCRIBED)->data.flag);
-  }
+  if (strcmp(mode, "binding") == 0) show_binding();
   MUST(PMIx_Finalize(NULL, 0));
   return 0;
 }

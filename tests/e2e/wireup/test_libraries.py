@@ -1,4 +1,5 @@
 """Unmodified programs of every MPI library, under mpirun with no flag for it."""
+import json
 import os
 import shutil
 import subprocess
@@ -72,8 +73,8 @@ def test_spawn(build, library, hosts, info, children):
 
 
 @pytest.mark.cluster
-def test_open_mpi_fetches_addresses_directly(build):
-    check_world(output_of(*TWO_HOSTS, "-ppn", 2, "-n", 4, build("world", "openmpi"),
+def test_open_mpi_fetches_addresses_directly(build, open_mpi):
+    check_world(output_of(*TWO_HOSTS, "-ppn", 2, "-n", 4, build("world", open_mpi),
                           env={"OMPI_MCA_pmix_base_collect_data": "0"}), [0, 0, 1, 1])
 
 
@@ -84,14 +85,29 @@ def test_open_mpi_knows_its_binding(build):
     assert "MCW rank 0 bound to SK" in job.stderr
 
 
+def test_open_mpi_knows_who_shares_a_core(build, open_mpi):
+    job = mpirun("-n", 3, "-bind-to", "core", "--explain=json", "true")
+    cores = [rank["cpus"] for rank in json.loads(job.stdout)["ranks"]]
+    expected = [sum(1 << rank for rank in range(3) if cores[rank] == core) for core in cores]
+    output = output_of("-n", 3, "-bind-to", "core", build("world", open_mpi), "core-mates")
+    assert sorted(map(int, output.split())) == sorted(expected)
+
+
+@pytest.mark.parametrize("ranks, yields", [(1, "false"), (2, "true")])
+def test_open_mpi_yields_on_an_oversubscribed_host(build, open_mpi, ranks, yields):
+    job = run("taskset", "-c", min(os.sched_getaffinity(0)), MPIRUN, "-n", ranks,
+              build("world", open_mpi), env={"OMPI_MCA_mpi_show_mca_params": "all"})
+    assert f"mpi_yield_when_idle={yields}" in job.stderr
+
+
 @pytest.mark.cluster
 @pytest.mark.parametrize("victim", ["a rank", "mpirun"])
-def test_open_mpi_leaves_no_files(build, tmp_path, victim):
+def test_open_mpi_leaves_no_files(build, open_mpi, tmp_path, victim):
     def files():
         return {*Path("/dev/shm").rglob("*"), *tmp_path.rglob("*")}
 
     before = files()
-    command = [MPIRUN, "-n", "2", build("world", "openmpi"), "pause"]
+    command = [MPIRUN, "-n", "2", build("world", open_mpi), "pause"]
     with subprocess.Popen(command, env={**os.environ, "TMPDIR": tmp_path}, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as job:
         rank = int(job.stdout.readline())

@@ -153,6 +153,13 @@ def test_rank_that_needs_no_other_may_outlast_a_silent_one():
 
 
 @pytest.mark.cluster
+def test_each_pmix_group_gets_one_number_of_its_own():
+    groups = [line.split() for line in lines_of(*APART, "-n", 2, PMIX, "groups")]
+    assert groups[0] == groups[1] and groups[2] == groups[3]
+    assert groups[0][1] != groups[2][1]
+
+
+@pytest.mark.cluster
 def test_pmix_names():
     assert output_of(*APART, "-n", 2, PMIX, "names") == "2.5 from 0\n"
 

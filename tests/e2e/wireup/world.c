@@ -19,15 +19,15 @@ static int attribute(int key) {
   return found ? *value : -1;
 }
 
-// The world ranks of this rank's host-mates, as a bit mask.
-static long host_mates(void) {
-  MPI_Comm host;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+// The world ranks that share a host or a part of one with this rank, as a bit mask.
+static long mates(int split_type) {
+  MPI_Comm near;
+  MPI_Comm_split_type(MPI_COMM_WORLD, split_type, 0, MPI_INFO_NULL, &near);
   long own = 1L << rank;
-  long mates = 0;
-  MPI_Allreduce(&own, &mates, 1, MPI_LONG, MPI_SUM, host);
-  MPI_Comm_free(&host);
-  return mates;
+  long all = 0;
+  MPI_Allreduce(&own, &all, 1, MPI_LONG, MPI_SUM, near);
+  MPI_Comm_free(&near);
+  return all;
 }
 
 static void report(void) {
@@ -35,7 +35,8 @@ static void report(void) {
   MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   printf(
       "{\"rank\": %d, \"size\": %d, \"sum\": %d, \"mates\": %ld, \"app\": %d, \"universe\": %d}\n",
-      rank, size, sum, host_mates(), attribute(MPI_APPNUM), attribute(MPI_UNIVERSE_SIZE));
+      rank, size, sum, mates(MPI_COMM_TYPE_SHARED), attribute(MPI_APPNUM),
+      attribute(MPI_UNIVERSE_SIZE));
 }
 
 int main(int argc, char** argv) {
@@ -47,6 +48,10 @@ int main(int argc, char** argv) {
   MPI_Barrier(MPI_COMM_WORLD);
   if (strcmp(mode, "report") == 0) {
     report();
+#ifdef OPEN_MPI
+  } else if (strcmp(mode, "core-mates") == 0) {
+    printf("%ld\n", mates(OMPI_COMM_TYPE_CORE));
+#endif
   } else if (rank == size - 1) {
     if (strcmp(mode, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 7);
     if (strcmp(mode, "die") == 0) raise(SIGKILL);
