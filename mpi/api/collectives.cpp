@@ -92,7 +92,7 @@ using Offset = MPI_Aint;
 #define REDUCTION const void *send, void *receive, Count count, MPI_Datatype type, MPI_Op op
 #define AS_REDUCTION (Reduction{send, receive, count, type, op})
 
-THREE_FORMS(Barrier, Ibarrier, , (std::ignore = on, Collective{Pattern::barrier}), MPI_Comm comm)
+THREE_FORMS(Barrier, Ibarrier, , (std::ignore = on, Collective(Pattern::barrier)), MPI_Comm comm)
 
 SIX_FORMS(Bcast, Ibcast, describe_bcast(on, AS_REGULAR(data), root), REGULAR(void*, data), int root)
 

@@ -109,7 +109,7 @@ int free_communicator(const char* call, MPI_Comm* comm, bool synchronises) {
     Communicator& freed = communicator(required(comm, "communicator"));
     if (freed.is_predefined()) raise(MPI_ERR_COMM, "a predefined communicator cannot be freed");
     freed.attributes.clear(*comm);
-    if (synchronises) freed.joint_queue().run({.pattern = Pattern::barrier, .internal = true});
+    if (synchronises) freed.joint_queue().run(Collective::internal(Pattern::barrier));
     free_handle<Communicator>(comm, MPI_COMM_NULL);
   });
 }

@@ -26,29 +26,15 @@ void check_own_block(std::size_t sent, std::size_t expected, bool may_be_shorter
         "the counts do not match: this rank sends itself {} bytes, and expects {}", sent, expected);
 }
 
-// Gather and scatter: `own` is each rank's side, and `all` the root's.
-void describe_rooted(Communicator& comm, int root, const Side& own, const Side& all,
-                     Blocks& own_block, Blocks& all_blocks) {
-  const Role role = role_of(comm, root);
-  if (role.is_root) all_blocks = all.blocks(comm.peer_count);
-  if (role.is_served)
-    own_block = role.is_root && own.is_in_place() ? all_blocks[root] : own.buffer();
-}
-
-Reducer reducer_of(const Reduction& call) {
-  return {from_handle<Operation>(call.op), datatype(call.type)};
-}
-
 const void* values_of(const Communicator& comm, const Reduction& call) {
   return call.send == MPI_IN_PLACE && !comm.is_inter() ? call.receive : call.send;
 }
 
-Blocks irregular_blocks(const Side& side, int ranks) {
+void list_blocks(Blocks& blocks, const Side& side, int ranks) {
   const bool typed = side.form == Side::Form::typed;
   side.counts.checked(ranks, "counts");
   side.offsets.checked(ranks, "displacements");
   if (typed) checked_array(side.types, ranks, "datatypes");
-  Blocks blocks;
   blocks.reserve(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     if (side.counts[rank] == 0) {
@@ -60,29 +46,37 @@ Blocks irregular_blocks(const Side& side, int ranks) {
     const void* const address = side.is_in_place() ? side.address : displaced(side.address, offset);
     blocks.append(Buffer::checked(address, side.counts[rank], type));
   }
-  return blocks;
+}
+
+inline void set_blocks(Blocks& blocks, const Side& side, int ranks) {
+  if (side.form != Side::Form::regular) return list_blocks(blocks, side, ranks);
+  if (ranks == 0) return;
+  Datatype& type = datatype(side.type);
+  const Buffer first = Buffer::checked(side.address, side.count, type);
+  blocks.set(first, side.count * type.extent);
+}
+
+// Gather and scatter: `own` is each rank's side, and `all` the root's.
+void describe_rooted(Communicator& comm, int root, const Side& own, const Side& all,
+                     Blocks& own_block, Blocks& all_blocks) {
+  const Role role = role_of(comm, root);
+  if (role.is_root) set_blocks(all_blocks, all, comm.peer_count);
+  if (role.is_served)
+    own_block.set(role.is_root && own.is_in_place() ? all_blocks[root] : own.buffer());
 }
 
 }  // namespace
 
-Blocks Side::blocks(int ranks) const {
-  if (form != Form::regular) return irregular_blocks(*this, ranks);
-  if (ranks == 0) return {};
-  Datatype& element = datatype(type);
-  const Buffer first = Buffer::checked(address, count, element);
-  return {first, count * element.extent};
-}
-
 Collective describe_bcast(Communicator& comm, const Side& data, int root) {
   const Role role = role_of(comm, root);
-  return {.pattern = Pattern::bcast,
-          .receive = role.is_root || role.is_served ? data.buffer() : Buffer(),
-          .root = root};
+  Collective bcast(Pattern::bcast, root);
+  if (role.is_root || role.is_served) bcast.receive.set(data.buffer());
+  return bcast;
 }
 
 Collective describe_gather(Communicator& comm, const Side& send, const Side& receive, int root) {
   const bool regular = receive.form == Side::Form::regular;
-  Collective gather{.pattern = regular ? Pattern::gather : Pattern::gatherv, .root = root};
+  Collective gather(regular ? Pattern::gather : Pattern::gatherv, root);
   describe_rooted(comm, root, send, receive, gather.send, gather.receive);
   if (!comm.is_inter() && root == comm.rank)
     check_own_block(gather.send[0].bytes, gather.receive[root].bytes, !regular);
@@ -91,7 +85,7 @@ Collective describe_gather(Communicator& comm, const Side& send, const Side& rec
 
 Collective describe_scatter(Communicator& comm, const Side& send, const Side& receive, int root) {
   const bool regular = send.form == Side::Form::regular;
-  Collective scatter{.pattern = regular ? Pattern::scatter : Pattern::scatterv, .root = root};
+  Collective scatter(regular ? Pattern::scatter : Pattern::scatterv, root);
   describe_rooted(comm, root, receive, send, scatter.receive, scatter.send);
   if (!comm.is_inter() && root == comm.rank)
     check_own_block(scatter.send[root].bytes, scatter.receive[0].bytes, !regular);
@@ -99,11 +93,11 @@ Collective describe_scatter(Communicator& comm, const Side& send, const Side& re
 }
 
 Collective describe_allgather(Communicator& comm, const Side& send, const Side& receive) {
-  Collective allgather{
-      .pattern = receive.form == Side::Form::regular ? Pattern::allgather : Pattern::allgatherv,
-      .receive = receive.blocks(comm.peer_count)};
-  allgather.send =
-      send.is_in_place() && !comm.is_inter() ? allgather.receive[comm.rank] : send.buffer();
+  Collective allgather(receive.form == Side::Form::regular ? Pattern::allgather
+                                                           : Pattern::allgatherv);
+  set_blocks(allgather.receive, receive, comm.peer_count);
+  allgather.send.set(send.is_in_place() && !comm.is_inter() ? allgather.receive[comm.rank]
+                                                            : send.buffer());
   if (!comm.is_inter())
     check_own_block(allgather.send.single().bytes, allgather.receive[comm.rank].bytes);
   return allgather;
@@ -113,10 +107,14 @@ Collective describe_alltoall(Communicator& comm, const Side& send, const Side& r
   constexpr Pattern patterns[] = {Pattern::alltoall, Pattern::alltoallv, Pattern::alltoallw};
   const bool regular = receive.form == Side::Form::regular;
   const bool in_place = send.is_in_place() && !comm.is_inter();
-  Collective alltoall{.pattern = patterns[static_cast<int>(receive.form)],
-                      .send = (in_place ? receive : send).blocks(comm.peer_count),
-                      .receive = receive.blocks(comm.peer_count),
-                      .overwrites_send = in_place || (regular && send.address == receive.address)};
+  Collective alltoall(patterns[static_cast<int>(receive.form)]);
+  set_blocks(alltoall.send, in_place ? receive : send, comm.peer_count);
+  set_blocks(alltoall.receive, receive, comm.peer_count);
+  alltoall.overwrites_send = in_place;
+  if (send.address == receive.address && send.type == receive.type &&
+      alltoall.send.single().bytes != 0) {
+    raise(MPI_ERR_BUFFER, "the send and receive buffers are the same: use MPI_IN_PLACE");
+  }
   if (!comm.is_inter())
     check_own_block(alltoall.send[comm.rank].bytes, alltoall.receive[comm.rank].bytes, !regular);
   return alltoall;
@@ -124,25 +122,25 @@ Collective describe_alltoall(Communicator& comm, const Side& send, const Side& r
 
 Collective describe_neighbours(Communicator& comm, Pattern pattern, const Side& send,
                                const Side& receive) {
-  const Topology& topology = topology_of(comm);
-  const auto destinations = static_cast<int>(topology.destinations.size());
+  Collective exchange(pattern);
+  exchange.topology = &topology_of(comm);
+  const auto destinations = static_cast<int>(exchange.topology->destinations.size());
   const bool one_block = pattern == Pattern::neighbor_allgather && destinations != 0;
-  return {.pattern = pattern,
-          .send = one_block ? Blocks(send.buffer()) : send.blocks(destinations),
-          .receive = receive.blocks(static_cast<int>(topology.sources.size())),
-          .topology = &topology};
+  one_block ? exchange.send.set(send.buffer()) : set_blocks(exchange.send, send, destinations);
+  set_blocks(exchange.receive, receive, static_cast<int>(exchange.topology->sources.size()));
+  return exchange;
 }
 
 Collective describe_reduce(Communicator& comm, const Reduction& call, int root) {
   const Role role = role_of(comm, root);
-  if (!role.is_root && !role.is_served) return {.pattern = Pattern::reduce, .root = root};
+  Collective reduce(Pattern::reduce, root);
+  if (!role.is_root && !role.is_served) return reduce;
   Datatype& type = datatype(call.type);
   const void* const values = role.is_root ? values_of(comm, call) : call.send;
-  return {.pattern = Pattern::reduce,
-          .send = role.is_served ? Buffer::checked(values, call.count, type) : Buffer(),
-          .receive = role.is_root ? Buffer::checked(call.receive, call.count, type) : Buffer(),
-          .root = root,
-          .reducer = reducer_of(call)};
+  if (role.is_served) reduce.send.set(Buffer::checked(values, call.count, type));
+  if (role.is_root) reduce.receive.set(Buffer::checked(call.receive, call.count, type));
+  reduce.reducer.bind(from_handle<Operation>(call.op), type);
+  return reduce;
 }
 
 Collective describe_reduction(Communicator& comm, Pattern pattern, const Reduction& call) {
@@ -150,11 +148,12 @@ Collective describe_reduction(Communicator& comm, Pattern pattern, const Reducti
     raise(MPI_ERR_COMM, "a scan is not defined for an intercommunicator");
   }
   Datatype& type = datatype(call.type);
-  const bool has_result = pattern != Pattern::exscan || comm.rank != 0;
-  return {.pattern = pattern,
-          .send = Buffer::checked(values_of(comm, call), call.count, type),
-          .receive = has_result ? Buffer::checked(call.receive, call.count, type) : Buffer(),
-          .reducer = reducer_of(call)};
+  Collective reduction(pattern);
+  reduction.send.set(Buffer::checked(values_of(comm, call), call.count, type));
+  if (pattern != Pattern::exscan || comm.rank != 0)
+    reduction.receive.set(Buffer::checked(call.receive, call.count, type));
+  reduction.reducer.bind(from_handle<Operation>(call.op), type);
+  return reduction;
 }
 
 Collective describe_reduce_scatter(Communicator& comm, const Reduction& call,
@@ -166,11 +165,12 @@ Collective describe_reduce_scatter(Communicator& comm, const Reduction& call,
     std::exclusive_scan(offsets.begin(), offsets.end(), offsets.begin(), MPI_Count{0});
     values = {values.address, *counts, offsets.data(), call.type};
   }
-  return {.pattern = counts ? Pattern::reduce_scatter : Pattern::reduce_scatter_block,
-          .send = values.blocks(comm.size),
-          .receive =
-              Buffer::checked(call.receive, counts ? (*counts)[comm.rank] : call.count, call.type),
-          .reducer = reducer_of(call)};
+  Collective reduction(counts ? Pattern::reduce_scatter : Pattern::reduce_scatter_block);
+  set_blocks(reduction.send, values, comm.size);
+  reduction.receive.set(
+      Buffer::checked(call.receive, counts ? (*counts)[comm.rank] : call.count, call.type));
+  reduction.reducer.bind(from_handle<Operation>(call.op), datatype(call.type));
+  return reduction;
 }
 
 }  // namespace roster::mpi

@@ -25,8 +25,6 @@ struct Side {
 
   bool is_in_place() const { return address == MPI_IN_PLACE; }
   Buffer buffer() const { return Buffer::checked(address, count, type); }
-  Blocks blocks(int ranks) const;
-
   const void* address;
   MPI_Count count = 0;
   MPI_Datatype type = MPI_DATATYPE_NULL;

@@ -26,7 +26,8 @@ int reduce_locally(const char* call, const void* left, void* right, MPI_Count co
     const Buffer first = Buffer::checked(left, count, type);
     const Buffer second = Buffer::checked(right, count, type);
     auto& operation = from_handle<Operation>(op);
-    const Reducer reducer(operation, datatype(type));
+    Reducer reducer;
+    reducer.bind(operation, datatype(type));
     const std::size_t bytes = first.bytes;
     if (!operation.is_predefined()) return reducer.call_function(left, right, count);
     if (first.is_contiguous()) return reducer.combine(second.data, first.data, second.data, bytes);

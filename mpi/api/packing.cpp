@@ -50,7 +50,7 @@ int convert_data(const char* call, Direction direction, Packing packing, const v
     if (packed == nullptr) raise(MPI_ERR_BUFFER, "the packed buffer is null");
     std::byte* const start = displaced(packed, *position);
     if (direction == Direction::pack) {
-      packing.external ? to_external(buffer, type, start) : buffer.pack(0, start, bytes);
+      packing.external ? to_external(buffer, type, start) : copy({start, buffer.bytes}, buffer);
     } else {
       packing.external ? from_external(buffer, type, start) : buffer.unpack(0, start, bytes);
     }

@@ -17,6 +17,13 @@ class Blocks {
   // Blocks of the sizes that `shape` has, one after another in `memory`.
   static Blocks packed(const Blocks& shape, int count, std::byte* memory);
 
+  // The same as that constructor, for empty blocks.
+  void set(const Buffer& first, std::ptrdiff_t stride = 0) {
+    first_.buffer = first;
+    if (first.layout != nullptr) first_.type = first.layout;
+    stride_ = stride;
+  }
+
   // Adds the next rank's block to an irregular list.
   void append(const Buffer& block) { list_.emplace_back(block); }
   void reserve(int count) { list_.reserve(count); }

@@ -1,7 +1,10 @@
 #include "mpi/coll/board.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 
+#include "mpi/p2p/progress.hpp"
 #include "mpi/runtime/host_memory.hpp"
 
 namespace roster::mpi {
@@ -64,6 +67,19 @@ bool Board::claim_slowly(std::size_t bytes) {
   place_ = start % ring_bytes / line;
   ring_end_ = start + size;
   return true;
+}
+
+// Once all of this CPU's ranks have posted and wait for the rest, taking turns only costs switches.
+void Board::consider_keeping_cpu() const {
+  Station& own = *stations_[team_.rank];
+  const int cpu = sched_getcpu();
+  if (own.cpu.load(std::memory_order_relaxed) != cpu) own.cpu.store(cpu, std::memory_order_relaxed);
+  if (team_.size != std::ssize(job.host_mates) || !is_stamped(team_.rank)) return;
+  for (int member = 0; member < team_.size; ++member) {
+    if (stations_[member]->cpu.load(std::memory_order_relaxed) == cpu && !is_stamped(member))
+      return;
+  }
+  awaits_other_cpu = true;
 }
 
 void Board::wake_others() const {

@@ -54,6 +54,7 @@ class Board {
     int end;
     bool poll() {
       while (next != end && board.has_posted(next)) ++next;
+      if (next != end && job.crowded) board.consider_keeping_cpu();
       return next == end;
     }
   };
@@ -128,6 +129,7 @@ class Board {
     // Apart by two lines, since processors fetch lines in pairs.
     alignas(2 * line) std::atomic<std::uint64_t> finished;  // every round up to this one
     alignas(2 * line) std::atomic<int> users;               // it is free again at zero
+    std::atomic<int> cpu;  // where its owner last waited, if the host is crowded
     alignas(2 * line) Slot slots[slot_count];
     std::byte ring[ring_bytes];
   };
@@ -138,10 +140,10 @@ class Board {
     return size << pattern_bits | static_cast<std::uint8_t>(team_.channel.pattern);
   }
 
-  bool has_posted(int member) const {
-    return member == team_.rank ||
-           slot_of(member).stamp.load(std::memory_order_acquire) >> place_bits == round_;
+  bool is_stamped(int member) const {
+    return slot_of(member).stamp.load(std::memory_order_acquire) >> place_bits == round_;
   }
+  bool has_posted(int member) const { return member == team_.rank || is_stamped(member); }
 
   bool claim(std::size_t bytes) {
     if (bytes > slot_bytes || round_ - oldest_round_ >= slot_count) return claim_slowly(bytes);
@@ -151,6 +153,7 @@ class Board {
   }
 
   bool claim_slowly(std::size_t bytes);
+  void consider_keeping_cpu() const;
   void wake_others() const;
   [[gnu::cold]] void note_disagreement(int member, std::size_t expected);
 

@@ -26,14 +26,10 @@ class CollectiveQueue {
   template <typename Value>
   std::vector<Value> collect(const Value& own) {
     std::vector<Value> all(team_.size);
-    run({.pattern = Pattern::allgather,
-         .send = Buffer::of_bytes(&own, sizeof own),
-         .receive = {Buffer::of_bytes(all.data(), sizeof own), sizeof own},
-         .internal = true});
+    run(Collective::internal(Pattern::allgather, Buffer::of_bytes(&own, sizeof own),
+                             {Buffer::of_bytes(all.data(), sizeof own), sizeof own}));
     return all;
   }
-
-  const Group& members() const { return *team_.members; }
 
  private:
   friend class CollectiveRequest;

@@ -93,7 +93,4 @@ void run_finalize_callbacks() {
   }
 }
 
-// The objects stay, so that the calls allowed afterwards still find their error handlers.
-void stop_communicators() {}
-
 }  // namespace roster::mpi

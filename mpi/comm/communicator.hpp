@@ -85,7 +85,5 @@ inline Communicator& communicator(MPI_Comm handle) { return from_handle<Communic
 void start_communicators();
 // The start of MPI_Finalize: deletes their attributes, whose callbacks may still use all of MPI.
 void run_finalize_callbacks();
-// The end of MPI_Finalize.
-void stop_communicators();
 
 }  // namespace roster::mpi

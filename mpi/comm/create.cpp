@@ -25,10 +25,9 @@ class DuplicationRequest : public CollectiveRequest {
   DuplicationRequest(Communicator& parent, Communicator& copy)
       : CollectiveRequest(parent, &parent.joint_queue(),
                           [&] {
-                            return Collective{
-                                .pattern = Pattern::bcast,
-                                .receive = Buffer::of_bytes(&copy.context, sizeof(Context)),
-                                .internal = true};
+                            return Collective::internal(
+                                Pattern::bcast, {},
+                                Buffer::of_bytes(&copy.context, sizeof(Context)));
                           }),
         copy_(&copy) {}
 

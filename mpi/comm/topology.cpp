@@ -32,21 +32,18 @@ Ref<Communicator> with_grid(Ref<Communicator> comm, Topology grid) {
 // Sends each rank its list, and returns those that this rank got, by sender.
 std::vector<std::vector<Edge>> deliver_edges(Communicator& comm,
                                              const std::vector<std::vector<Edge>>& outgoing) {
-  std::vector<std::size_t> counts;
-  counts.reserve(comm.size);
-  for (const auto& edges : outgoing) counts.push_back(edges.size());
-  const Blocks each_count(Buffer::of_bytes(counts.data(), sizeof counts[0]), sizeof counts[0]);
-  comm.queue().run({.pattern = Pattern::alltoall,
-                    .send = each_count,
-                    .receive = each_count,
-                    .overwrites_send = true,
-                    .internal = true});
+  std::vector<std::size_t> sent(comm.size);
+  std::vector<std::size_t> counts(comm.size);
+  for (int rank = 0; rank < comm.size; ++rank) sent[rank] = outgoing[rank].size();
+  const auto each_of = [](const std::vector<std::size_t>& numbers) {
+    return Blocks(Buffer::of_bytes(numbers.data(), sizeof(std::size_t)), sizeof(std::size_t));
+  };
+  comm.queue().run(Collective::internal(Pattern::alltoall, each_of(sent), each_of(counts)));
   std::vector<std::vector<Edge>> incoming(comm.size);
-  Collective exchange{.pattern = Pattern::alltoallv, .internal = true};
+  Collective exchange = Collective::internal(Pattern::alltoallv);
   for (int rank = 0; rank < comm.size; ++rank) {
     incoming[rank].resize(counts[rank]);
-    exchange.send.append(
-        Buffer::of_bytes(outgoing[rank].data(), outgoing[rank].size() * sizeof(Edge)));
+    exchange.send.append(Buffer::of_bytes(outgoing[rank].data(), sent[rank] * sizeof(Edge)));
     exchange.receive.append(Buffer::of_bytes(incoming[rank].data(), counts[rank] * sizeof(Edge)));
   }
   comm.queue().run(exchange);

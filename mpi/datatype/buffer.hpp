@@ -52,7 +52,7 @@ struct Buffer {
   // Any stretch of the message, even one that starts or ends within a value.
   void pack(std::size_t offset, void* to, std::size_t size) const {
     if (layout != nullptr) {
-      layout->many.pack(data, offset, static_cast<std::byte*>(to), size);
+      pack_in_stages(offset, static_cast<std::byte*>(to), size);
     } else if (size != 0) {
       std::memcpy(to, data + offset, size);
     }
@@ -65,6 +65,11 @@ struct Buffer {
       std::memcpy(data + offset, from, size);
     }
   }
+
+ private:
+  // `to` is usually a ring that another core has just read. Narrow stores would each wait for their
+  // cache line to come back, whereas memcpy overwrites whole lines.
+  void pack_in_stages(std::size_t offset, std::byte* to, std::size_t size) const;
 };
 
 // Copies as many bytes as the smaller of the two holds.

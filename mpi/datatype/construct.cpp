@@ -9,6 +9,8 @@
 namespace roster::mpi {
 namespace {
 
+constexpr int deepest_nesting = 4096;  // copying and freeing recurse that far
+
 MPI_Count narrowed(__int128 value) {
   if (value != static_cast<MPI_Count>(value)) {
     raise(MPI_ERR_VALUE_TOO_LARGE, "the datatype's size or extent does not fit in 64 bits");
@@ -83,6 +85,9 @@ TypeBuilder& TypeBuilder::add(Datatype& part, MPI_Count length, MPI_Aint offset,
                               MPI_Aint stride) {
   const MPI_Count copies = checked_product(non_negative(count, "count", MPI_ERR_COUNT),
                                            non_negative(length, "block length"));
+  type_->depth = std::max(type_->depth, part.depth + 1);
+  if (type_->depth > deepest_nesting)
+    raise(MPI_ERR_TYPE, "datatypes cannot be nested more than {} deep", deepest_nesting);
   if (copies == 0) return *this;
 
   // The elements that lie lowest and highest; extents and strides may be negative.

@@ -33,6 +33,7 @@ class Datatype : public Object {
   MPI_Aint true_extent = 0;
   MPI_Aint lower_bound = 0;
   MPI_Aint alignment = 1;
+  int depth = 0;         // of the constructors within one another
   bool resized = false;  // its bounds were set, and override those of other parts of a struct
 
   Run one;   // the layout of one

@@ -61,7 +61,9 @@ Ref<Operation> Operation::make_predefined(MPI_Op handle) {
   return {};
 }
 
-Reducer::Reducer(Operation& operation, Datatype& type) : operation_(&operation), type_(&type) {
+void Reducer::look_up_kernel() {
+  Operation& operation = *operation_;
+  const Datatype& type = *type_;
   if (type.size == 0) return;
   unit_ = type.size;
   if (!operation.is_predefined()) return;
@@ -73,6 +75,8 @@ Reducer::Reducer(Operation& operation, Datatype& type) : operation_(&operation),
   if (kernel_ == nullptr) {
     raise(MPI_ERR_OP, "{} is not defined for {}", operation.name, type.primitive->name);
   }
+  operation.last_primitive = type.primitive;
+  operation.last_kernel = kernel_;
 }
 
 void Reducer::call_function(const void* left, void* right, MPI_Count count) const {

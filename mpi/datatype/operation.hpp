@@ -18,6 +18,8 @@ class Operation : public Object {
   // A predefined one has these,
   const char* name = nullptr;
   Arithmetic arithmetic = Arithmetic::one_sided;
+  const Primitive* last_primitive = nullptr;
+  Kernel last_kernel = nullptr;
   // and the program's has one of these.
   MPI_User_function* function = nullptr;
   MPI_User_function_c* large_function = nullptr;
@@ -26,8 +28,15 @@ class Operation : public Object {
 // An operation on one datatype. It keeps both alive.
 class Reducer {
  public:
-  Reducer() = default;
-  Reducer(Operation& operation, Datatype& type);  // raises if the two do not go together
+  // Raises if the two do not go together.
+  void bind(Operation& operation, Datatype& type) {
+    operation_ = &operation;
+    type_ = &type;
+    if (type.primitive == nullptr || type.primitive != operation.last_primitive)
+      return look_up_kernel();
+    kernel_ = operation.last_kernel;
+    unit_ = type.primitive->size;
+  }
 
   bool is_commutative() const { return operation_->commutative; }
 
@@ -45,6 +54,7 @@ class Reducer {
   void call_function(const void* left, void* right, MPI_Count count) const;
 
  private:
+  void look_up_kernel();
   void combine_by_function(std::byte* result, const std::byte* left, const std::byte* right,
                            std::size_t bytes) const;
 

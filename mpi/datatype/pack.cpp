@@ -9,6 +9,8 @@
 namespace roster::mpi {
 namespace {
 
+using Stage = std::array<std::byte, 16384>;  // stays in the first-level cache
+
 // Any length from Size to twice that, as two moves that may overlap.
 template <std::size_t Size>
 [[gnu::always_inline]] inline void move_ends(std::byte* to, const std::byte* from,
@@ -39,8 +41,7 @@ template <std::size_t Size>
 void move_exact_blocks(Blocks blocks) {
   auto [to, to_stride, from, from_stride, length, count] = blocks;
   if constexpr (Size == 4 || Size == 8) {
-    // The packed side is often in another core's cache, where each store waits in a short queue.
-    // Gathering values into wide stores keeps more cache lines on their way.
+    // Processors load more often than they store, so values are gathered into wide stores.
     using Word = std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>;
     using Wide [[gnu::vector_size(16)]] = Word;
     constexpr std::size_t words = sizeof(Wide) / Size;
@@ -172,6 +173,16 @@ void Run::pack(const std::byte* base, std::size_t skip, std::byte* to, std::size
   if (bytes != 0) Packer<true>{to}.walk(*this, displaced(base, 0), skip, bytes);
 }
 
+void Buffer::pack_in_stages(std::size_t offset, std::byte* to, std::size_t size) const {
+  if (size <= 128) return layout->many.pack(data, offset, to, size);
+  alignas(64) Stage stage;
+  for (std::size_t done = 0; done < size; done += stage.size()) {
+    const std::size_t staged = std::min(stage.size(), size - done);
+    layout->many.pack(data, offset + done, stage.data(), staged);
+    std::memcpy(to + done, stage.data(), staged);
+  }
+}
+
 void Run::unpack(std::byte* base, std::size_t skip, const std::byte* from,
                  std::size_t bytes) const {
   if (bytes != 0) Packer<false>{displaced(from, 0)}.walk(*this, base, skip, bytes);
@@ -181,11 +192,11 @@ void copy(const Buffer& to, const Buffer& from) {
   const std::size_t bytes = std::min(to.bytes, from.bytes);
   if (to.data == from.data && to.layout == from.layout) return;
   if (from.is_contiguous()) return to.unpack(0, from.data, bytes);
-  if (to.is_contiguous()) return from.pack(0, to.data, bytes);
-  std::array<std::byte, 8192> stage;
+  if (to.is_contiguous()) return from.layout->many.pack(from.data, 0, to.data, bytes);
+  alignas(64) Stage stage;
   for (std::size_t done = 0; done < bytes; done += stage.size()) {
     const std::size_t size = std::min(stage.size(), bytes - done);
-    from.pack(done, stage.data(), size);
+    from.layout->many.pack(from.data, done, stage.data(), size);
     to.unpack(done, stage.data(), size);
   }
 }

@@ -35,6 +35,10 @@ struct Awaited {
 // For the calls that return at once (MPI_Test, MPI_Iprobe): also gives way on a crowded host.
 void progress_once(const Awaited& awaited = {});
 
+// Set by a wait's condition on a crowded host: nobody on this CPU has anything to do before the
+// wait ends, so the next step may spin rather than give way.
+inline bool awaits_other_cpu = false;
+
 // One wait: it spins, then yields, then sleeps, as the wait mode and the crowding say.
 class Waiter {
  public:

@@ -21,6 +21,7 @@ namespace {
 constexpr std::int64_t microsecond = 1000;
 constexpr std::int64_t yielding_ns = 2000 * microsecond;   // waking costs a few percent of this
 constexpr std::int64_t slow_yield_ns = 1500;               // then another process has run
+constexpr std::int64_t keeping_ns = 20 * microsecond;      // a turn of each rank on another CPU
 constexpr std::int64_t first_nap_ns = 1000 * microsecond;  // see shm_transport.hpp
 constexpr std::int64_t peer_check_ns = 1'000'000 * microsecond;
 constexpr std::uint32_t spins_per_clock_look = 4096;
@@ -173,6 +174,8 @@ void Waiter::idle() {
     check_peers_now_and_then(now, awaited_.peer);
   }
   if (spins) return;
+  const bool keeps_cpu = std::exchange(awaits_other_cpu, false) && mode == WaitMode::adaptive;
+  if (keeps_cpu && now - idle_since_ < keeping_ns) return spin_once();
   const bool yields = mode == WaitMode::yield || (mode == WaitMode::adaptive && !is_long);
   yields ? give_way(now) : sleep();
 }

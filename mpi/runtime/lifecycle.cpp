@@ -107,7 +107,6 @@ void finalize() {
   finish_kept_requests();
   wait_until([] { return !has_backlog(); });
   meet_all_ranks();
-  stop_communicators();
   phase = Phase::finalized;
   close_wiring();
   leave_launcher();

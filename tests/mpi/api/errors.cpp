@@ -28,6 +28,8 @@ CONFORMANCE_CASE(bad_arguments_are_named) {
   EXPECT_ERROR(MPI_ERR_COUNT, "count is -1", MPI_Bcast(data, -1, MPI_INT, 0, comm));
   EXPECT_ERROR(MPI_ERR_BUFFER, "null", MPI_Bcast(nullptr, 1, MPI_INT, 0, comm));
   EXPECT_ERROR(MPI_ERR_BUFFER, "MPI_IN_PLACE", MPI_Bcast(MPI_IN_PLACE, 1, MPI_INT, 0, comm));
+  EXPECT_ERROR(MPI_ERR_BUFFER, "are the same",
+               MPI_Alltoall(data, 1, MPI_INT, data, 1, MPI_INT, comm));
   EXPECT_ERROR(MPI_ERR_COMM, "MPI_COMM_NULL", MPI_Barrier(MPI_COMM_NULL));
   EXPECT_ERROR(MPI_ERR_COMM, "predefined", MPI_Comm_free(&(made = MPI_COMM_SELF)));
   EXPECT_ERROR(MPI_ERR_ARG, "color is -5", MPI_Comm_split(comm, -5, 0, &made));
@@ -49,6 +51,25 @@ CONFORMANCE_CASE(bad_arguments_are_named) {
   MPI_Datatype stale = type;
   MPI_Type_free(&type);
   EXPECT_ERROR(MPI_ERR_TYPE, "freed", MPI_Type_size(stale, data));
+}
+
+CONFORMANCE_CASE(nesting_has_a_limit) {
+  MPI_Datatype parts[] = {MPI_CHAR, MPI_CHAR};
+  const int lengths[] = {1, 1};
+  const MPI_Aint offsets[] = {2, 0};
+  for (int depth = 0; depth < 4096; ++depth) {
+    MPI_Datatype inner = parts[0];
+    MPI_Type_create_struct(2, lengths, offsets, parts, &parts[0]);
+    if (depth != 0) MPI_Type_free(&inner);
+  }
+  MPI_Type_commit(&parts[0]);
+  const Bytes source = pattern(8193, 1);
+  Bytes packed(4097);
+  int position = 0;
+  MPI_Pack(source.data(), 1, parts[0], packed.data(), 4097, &position, comm);
+  EXPECT(packed.front() == source.back() && packed.back() == source.front());
+  EXPECT_ERROR(MPI_ERR_TYPE, "4096 deep", MPI_Type_dup(parts[0], &parts[1]));
+  MPI_Type_free(&parts[0]);
 }
 
 CONFORMANCE_CASE(a_truncated_broadcast_is_an_error) {
