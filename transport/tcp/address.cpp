@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -65,7 +67,36 @@ int unlikeliness(const Endpoint& endpoint, const std::vector<Interface>& own, bo
   return std::ranges::any_of(own, is_near) ? 1 : 2;
 }
 
+// BBR paces a connection at the rate it has seen, which for bursts with pauses between is a
+// fraction of the link's. Any other choice of the administrator's stands.
+void avoid_pacing(int socket) {
+  std::array<char, 16> name{};
+  socklen_t length = name.size();
+  ::getsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, name.data(), &length);
+  if (std::string_view(name.data(), 3) != "bbr") return;
+  for (const std::string_view other : {"cubic", "reno"}) {
+    if (::setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, other.data(), other.size()) == 0) return;
+  }
+}
+
 }  // namespace
+
+Descriptor open_socket(const Endpoint& endpoint) {
+  Descriptor socket(
+      ::socket(endpoint.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!socket) return socket;
+  const auto set = [&](int level, int option, int value) {
+    ::setsockopt(socket.get(), level, option, &value, sizeof value);
+  };
+  set(IPPROTO_TCP, TCP_NODELAY, 1);
+  // A host that has vanished is noticed within about two minutes.
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 60);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set(IPPROTO_TCP, TCP_KEEPCNT, 6);
+  avoid_pacing(socket.get());
+  return socket;
+}
 
 Endpoint Endpoint::parse(const std::string& host, int port) {
   Endpoint endpoint;
@@ -122,8 +153,8 @@ Listener listen_on(const std::vector<Interface>& interfaces, bool is_named, bool
   });
   Endpoint bound = is_single ? offered[0].address : Endpoint::parse(has_ipv6 ? "::" : "0.0.0.0", 0);
 
-  constexpr int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
-  Descriptor socket(check(::socket(bound.storage.ss_family, type, 0), "open a TCP socket"));
+  Descriptor socket = open_socket(bound);
+  check(socket.get(), "open a TCP socket");
   const int no = 0;
   if (is_ipv6(bound)) ::setsockopt(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
   check(::bind(socket.get(), bound.generic(), bound.length()), "bind a TCP socket");

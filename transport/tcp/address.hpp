@@ -23,6 +23,10 @@ struct Endpoint {
   std::string host() const;
 };
 
+// A nonblocking socket of the endpoint's family, tuned for messages; accepted sockets inherit that.
+// Empty on failure, and errno tells why.
+Descriptor open_socket(const Endpoint& endpoint);
+
 struct Interface {
   Endpoint address;
   Endpoint mask;

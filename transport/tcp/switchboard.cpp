@@ -1,6 +1,5 @@
 #include "transport/tcp/switchboard.hpp"
 
-#include <netinet/tcp.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -19,18 +18,6 @@ constexpr auto head_start = 150ms;  // of one address over the next
 constexpr auto patience = 60s;
 constexpr std::size_t rounds = 4;            // a line may be dropped as a duplicate, or in a flood
 constexpr std::ptrdiff_t spare_lines = 256;  // for callers beyond the job's size
-
-void tune_socket(int socket) {
-  const auto set = [&](int level, int option, int value) {
-    ::setsockopt(socket, level, option, &value, sizeof value);
-  };
-  set(IPPROTO_TCP, TCP_NODELAY, 1);
-  // A host that has vanished is noticed within about two minutes.
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 60);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 6);
-}
 
 }  // namespace
 
@@ -123,9 +110,7 @@ void Switchboard::attempt(int peer, Call& call) {
   const std::size_t index = call.attempts++ % call.endpoints.size();
   const Endpoint& endpoint = call.endpoints[index];
   call.next_attempt = Clock::now() + head_start;
-  Descriptor socket(
-      ::socket(endpoint.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (socket) tune_socket(socket.get());
+  Descriptor socket = open_socket(endpoint);
   if (!socket || (::connect(socket.get(), endpoint.generic(), endpoint.length()) < 0 &&
                   errno != EINPROGRESS)) {
     call.errors[index] = errno;
@@ -197,7 +182,6 @@ void Switchboard::admit() {
     lines_.erase(oldest);
   }
   if (!socket) return;
-  tune_socket(socket.get());
   lines_.push_back({Handshake(std::move(socket), identity_, -1), 0, Clock::now() + patience});
   if (!advance(lines_.back())) lines_.pop_back();
 }
