@@ -1,4 +1,5 @@
 add_library(roster_base STATIC
+  adapters.cpp
   descriptor.cpp
   descriptor_passing.cpp
   error.cpp
@@ -10,7 +11,8 @@ add_library(roster_base STATIC
   settings/listing.cpp
   settings/message_table.cpp
   settings/placement_table.cpp
-  settings/settings.cpp)
+  settings/settings.cpp
+  settings/verbs_table.cpp)
 target_include_directories(roster_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(roster_base SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

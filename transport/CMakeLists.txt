@@ -12,3 +12,4 @@ add_library(roster_transport STATIC
   tcp/switchboard.cpp
   tcp/tcp_transport.cpp)
 target_link_libraries(roster_transport PUBLIC roster_base PRIVATE PkgConfig::nettle)
+add_subdirectory(verbs)

@@ -33,7 +33,7 @@ inline constexpr std::uint8_t first_private_kind = 128;
 // What a peer needs in order to read an exposed buffer.
 struct Key {
   std::uint64_t address;
-  std::array<std::uint32_t, 4> access;
+  std::array<std::uint32_t, 8> access;  // by rail
 };
 
 // Gives what a peer's own instance of the transport returned from address(). May be slow.

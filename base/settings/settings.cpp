@@ -86,8 +86,8 @@ std::string expected_values(const Setting& setting) {
 const std::vector<const Setting*>& all_settings() {
   static const auto all = [] {
     std::vector<const Setting*> rows;
-    for (const auto section :
-         {placement_settings(), launch_settings(), message_settings(), collective_settings()}) {
+    for (const auto section : {placement_settings(), launch_settings(), message_settings(),
+                               verbs_settings(), collective_settings()}) {
       for (const Setting& row : section) rows.push_back(&row);
     }
     return rows;

@@ -35,6 +35,7 @@ struct Setting {
 std::span<const Setting> placement_settings();
 std::span<const Setting> launch_settings();
 std::span<const Setting> message_settings();
+std::span<const Setting> verbs_settings();
 std::span<const Setting> collective_settings();
 
 const std::vector<const Setting*>& all_settings();

@@ -2,6 +2,7 @@ target_sources(mpi_abi PRIVATE
   board.cpp
   call.cpp
   directory.cpp
+  fabric.cpp
   host_memory.cpp
   lifecycle.cpp
   personality.cpp

@@ -14,6 +14,7 @@
 #include "mpi/runtime/board.hpp"
 #include "mpi/runtime/call.hpp"
 #include "mpi/runtime/directory.hpp"
+#include "mpi/runtime/fabric.hpp"
 #include "mpi/runtime/job.hpp"
 #include "mpi/runtime/wiring.hpp"
 
@@ -63,6 +64,7 @@ void meet_all_ranks() {
   if (job.local_rank == 0) tree.join(first_rank_of_each_host(), job.host_of[job.rank]);
 
   const bool has_stats = job.settings.yes("ROSTER_STATS");
+  if (has_stats) count_fabric_work();
   for (const int child : tree.children) add_counts(receive_farewell(child));
   if (tree.parent >= 0) {
     send_farewell(tree.parent, has_stats ? export_counts() : "");

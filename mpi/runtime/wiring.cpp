@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "mpi/runtime/directory.hpp"
+#include "mpi/runtime/fabric.hpp"
 #include "mpi/runtime/host_memory.hpp"
 #include "mpi/runtime/job.hpp"
 #include "transport/tcp/tcp_transport.hpp"
@@ -32,12 +33,13 @@ bool wants_shared_memory() {
   if (named == "shm" && !is_allowed) {
     fail("{}=shm contradicts {}=no", origin, settings.origin("ROSTER_SHARED_MEMORY"));
   }
-  if (named == "verbs") fail("{}=verbs cannot serve: no verbs device is available", origin);
   return is_allowed && (named == "auto" || named == "shm");
 }
 
 // The name of the network between two ranks, which depends on nothing but their records.
-std::string_view network_between(int /*one*/, int /*other*/) { return "tcp"; }
+std::string_view network_between(int one, int other) {
+  return share_fabric(one, other) ? "verbs" : "tcp";
+}
 
 void open_shared_memory(transport::Receiver& receiver, transport::shm::Mailslot mailslot,
                         const Secret& secret) {
@@ -68,7 +70,9 @@ void wire_up(transport::Receiver& receiver) {
   std::optional<transport::shm::Mailslot> mailslot;
   if (job.shares_memory) record["shm"] = mailslot.emplace().address().text();
   std::unique_ptr<transport::tcp::TcpTransport> tcp;
-  if (job.host_count > 1 || (job.size > 1 && !uses_shm)) {
+  const bool needs_network = job.host_count > 1 || (job.size > 1 && !uses_shm);
+  std::unique_ptr<Transport> fabric = open_fabric(receiver, record, needs_network);
+  if (needs_network && !demands_verbs()) {
     tcp = std::make_unique<transport::tcp::TcpTransport>(
         receiver, job.settings.text("ROSTER_IFACE"), job.host_count == 1);
     record["tcp"] = tcp->address();
@@ -83,6 +87,8 @@ void wire_up(transport::Receiver& receiver) {
   }
   const Secret secret = transport::secret_from_hex(record_field(0, "secret"));
   if (mailslot) open_shared_memory(receiver, std::move(*mailslot), secret);
+  if (needs_network) report_fallback();
+  if (fabric) wiring.networks.push_back(fabric.release());
   if (tcp) {
     tcp->start(
         {job.rank, job.size, secret},
@@ -102,7 +108,10 @@ void close_wiring() {
 
 Transport& transport_to(int rank) {
   if (wiring.shm != nullptr && job.host_of[rank] == job.host_of[job.rank]) return *wiring.shm;
-  return **std::ranges::find(wiring.networks, network_between(job.rank, rank), &Transport::name);
+  const auto network =
+      std::ranges::find(wiring.networks, network_between(job.rank, rank), &Transport::name);
+  if (network == wiring.networks.end()) fail_to_reach(rank);
+  return **network;
 }
 
 void check_wiring(int suspect) {

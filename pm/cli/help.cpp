@@ -111,6 +111,7 @@ std::string full_help() {
   for (const auto& [title, rows] : {std::pair("Placement", placement_settings()),
                                     {"Launch, input and output", launch_settings()},
                                     {"Messages", message_settings()},
+                                    {"InfiniBand and RoCE", verbs_settings()},
                                     {"Collectives", collective_settings()}}) {
     text += fmt::format("\n{}:\n", title);
     for (const Setting& setting : rows) text += help_entry(setting);

@@ -47,7 +47,7 @@ std::vector<std::string> inherited_variables(const Surroundings& surroundings,
 // The ranks' library reads its settings from the environment, so options must get there too.
 std::vector<std::string> settings_for_ranks(const Settings& settings) {
   std::vector<std::string> variables;
-  for (const auto section : {message_settings(), collective_settings()}) {
+  for (const auto section : {message_settings(), verbs_settings(), collective_settings()}) {
     for (const Setting& setting : section) {
       const std::string_view origin = settings.origin(setting.name);
       const bool is_variable =
@@ -114,12 +114,11 @@ control::Prepare describe_group(const Surroundings& surroundings, std::span<cons
 }
 
 control::AssignedRank describe_rank(const Surroundings& surroundings, const Plan& plan, int rank) {
-  control::AssignedRank assigned{
-      .rank = rank,
-      .app = plan.ranks[rank].app,
-      .binding = plan.binding_of(rank),
-      .variables = {entry("PMI_HOSTNAME", plan.host_of(rank).name)},
-      .defaults = {"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}};
+  control::AssignedRank assigned{.rank = rank,
+                                 .app = plan.ranks[rank].app,
+                                 .binding = plan.binding_of(rank),
+                                 .variables = {entry("PMI_HOSTNAME", plan.host_of(rank).name)},
+                                 .defaults = {"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}};
   for (const RankVariable& variable : rank_variables(plan, rank)) {
     (variable.unless_set ? assigned.defaults : assigned.variables)
         .push_back(entry(variable.name, variable.value));

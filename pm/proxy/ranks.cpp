@@ -9,6 +9,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "base/adapters.hpp"
 #include "base/async/process.hpp"
 #include "pm/control/exit_status.hpp"
 #include "pm/proxy/program.hpp"
@@ -30,6 +31,15 @@ void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
     fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need,
          limit);
   }
+}
+
+std::string rail_count_entry(const AppEnvironment& environment, int local_size) {
+  const int count =
+      has_rdma_adapter()
+          ? expected_rails(Settings::from_environment(environment.for_rank({}, {}).data()),
+                           local_size)
+          : 0;
+  return fmt::format("{}={}", rail_count_variable, count);
 }
 
 bool group_remains(pid_t group) { return ::kill(-group, 0) == 0; }
@@ -66,6 +76,7 @@ Ranks::App Ranks::prepare_app(const Group& group, const control::AssignedRank& f
   if (!interface.empty() && ::if_nametoindex(interface.c_str()) == 0) {
     fail("there is no network interface named {}", interface);
   }
+  app.rail_count = rail_count_entry(app.environment, static_cast<int>(group.assigned.size()));
   // The plan has checked the CPUs, but only a trial shows whether a container forbids this.
   if (first_rank.binding.memory != MemoryPolicy::none) {
     services_.hardware->pin(first_rank.binding);
@@ -123,6 +134,7 @@ pid_t Ranks::spawn_rank(Rank rank) {
                          assigned.variables.end());
   setup.defaults.insert(setup.defaults.end(), assigned.defaults.begin(), assigned.defaults.end());
   setup.variables.push_back(fmt::format("{}={}", wait_board_variable, board_descriptor));
+  setup.variables.push_back(app.rail_count);
   const auto environment = app.environment.for_rank(setup.variables, setup.defaults);
 
   const int process = rank.process();

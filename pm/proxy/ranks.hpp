@@ -57,7 +57,8 @@ class Ranks {
   struct App {
     AppEnvironment environment;
     std::string program;
-    int unfinished = 0;  // local ranks
+    std::string rail_count;  // NAME=VALUE
+    int unfinished = 0;      // local ranks
     bool silence_is_excused = false;
   };
   struct Group {

@@ -17,7 +17,7 @@
 namespace roster::transport::tcp {
 namespace {
 
-constexpr std::size_t longest_address = 400;  // PMI values are short
+constexpr std::size_t longest_address = 280;  // PMI values are short
 
 bool is_ipv6(const Endpoint& endpoint) { return endpoint.storage.ss_family == AF_INET6; }
 

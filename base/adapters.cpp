@@ -1,0 +1,62 @@
+#include "base/adapters.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <memory>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace roster {
+namespace {
+
+std::vector<std::string> port_folders() {
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&::globfree)> owner(&found, ::globfree);
+  if (::glob("/sys/class/infiniband/*/ports/*", 0, nullptr, &found) != 0) return {};
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+}
+
+}  // namespace
+
+RailChoice::RailChoice(const Settings& settings)
+    : devices(settings.text("ROSTER_VERBS_DEVICE")),
+      port(to_number<int>(settings.text("ROSTER_VERBS_PORT"))),
+      stripes(settings.text("ROSTER_RAILS") == "sn_all"),
+      is_dedicated(settings.text("ROSTER_ADAPTER_USE") == "dedicated") {}
+
+bool RailChoice::admits(std::string_view device, int number) const {
+  const auto names = split(devices, ", ");
+  const auto is_meant = [&](std::string_view name) {
+    return name == device || name == fmt::format("{}:{}", device, number);
+  };
+  return port.value_or(number) == number && (names.empty() || std::ranges::any_of(names, is_meant));
+}
+
+int RailChoice::count(std::size_t available, int local_size) const {
+  return std::min(is_dedicated ? available / local_size : available, stripes ? most_rails : 1);
+}
+
+bool has_rdma_adapter() { return !port_folders().empty(); }
+
+int expected_rails(const Settings& settings, int local_size) {
+  const std::string transport = settings.text("ROSTER_TRANSPORT");
+  if (transport == "tcp" || transport == "shm" || settings.text("ROSTER_NETWORK") == "ip") return 0;
+  const RailChoice choice(settings);
+  std::set<std::pair<std::string, int>> active;
+  for (const std::string& folder : port_folders()) {
+    const auto parts = split(folder, "/");  // sys, class, infiniband, DEVICE, ports, NUMBER
+    const int number = to_number<int>(parts[5]).value_or(0);
+    if (choice.admits(parts[3], number) && read_file(folder + "/state", 4096).starts_with("4:")) {
+      active.emplace(parts[3], choice.is_dedicated ? 0 : number);
+    }
+  }
+  return choice.count(active.size(), local_size);
+}
+
+}  // namespace roster

@@ -1,0 +1,124 @@
+#include "transport/verbs/bulk.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace roster::transport::verbs {
+namespace {
+
+constexpr std::size_t shortest_stripe = 16 << 10;
+constexpr std::size_t longest_stripe = 1 << 20;
+constexpr std::uint32_t pieces_per_lane = 8;  // under way at once
+
+}  // namespace
+
+Bulk::Bulk(Work& work, const Options& options, const Owner& owner, Counts& counts)
+    : work_(work), owner_(owner), counts_(counts), registrations_(options.cache_bytes, counts) {}
+
+std::shared_ptr<ibv_mr> Bulk::pin(const Rail& rail, const void* data, std::size_t size,
+                                  Registrations::Use use) {
+  auto region = registrations_.get(rail, data, size, use);
+  if (!region && !std::exchange(has_warned_, true)) {
+    const std::string cause = describe_lock_failure(errno, rail.locked_bytes() + size);
+    owner_.warn(fmt::format("large messages are being copied: cannot register {} bytes on {}: {}",
+                            size, rail.local().name(), cause));
+  }
+  return region;
+}
+
+void* Bulk::expose(const Rails& rails, const void* data, std::size_t size, Key& key) {
+  auto window = std::make_unique<Window>();
+  key = {.address = reinterpret_cast<std::uintptr_t>(data)};
+  for (const auto& rail : rails) {
+    auto region = pin(*rail, data, size, Registrations::Use::source);
+    if (!region) return nullptr;
+    key.access[window->size()] = region->rkey;
+    window->push_back(std::move(region));
+  }
+  void* const name = window.get();
+  windows_[name] = std::move(window);
+  return name;
+}
+
+void Bulk::withdraw(void* window) { windows_.erase(window); }
+
+void Bulk::read(Link& link, const Key& key, void* to, std::size_t size, void* token) {
+  const std::size_t share = (size + link.lanes.size() - 1) / link.lanes.size();
+  auto read = std::make_unique<Read>(Read{key,
+                                          {static_cast<std::byte*>(to), size},
+                                          std::clamp(share, shortest_stripe, longest_stripe),
+                                          token});
+  Read* const name = read.get();
+  reads_[name] = std::move(read);
+  std::deque<Read*>& reads = waiting_[&link];
+  reads.push_back(name);
+  if (post_reads(link, reads)) waiting_.erase(&link);
+}
+
+void Bulk::post_waiting() {
+  for (auto next = waiting_.begin(); next != waiting_.end();) {
+    next = post_reads(*next->first, next->second) ? waiting_.erase(next) : std::next(next);
+  }
+}
+
+// True if nothing is left to post.
+bool Bulk::post_reads(Link& link, std::deque<Read*>& reads) {
+  while (!reads.empty() && post_piece(link, *reads.front())) {
+    if (reads.front()->rest.empty()) reads.pop_front();
+  }
+  return reads.empty();
+}
+
+bool Bulk::post_piece(Link& link, Read& read) {
+  const bool is_staged = read.to_stage > 0;
+  Lane& lane = link.lanes[is_staged ? 0 : read.stripes % link.lanes.size()];
+  if (lane.reads == pieces_per_lane || !work_.has_room(lane)) return false;
+  Operation operation{.link = &link, .lane = &lane, .read = &read};
+  const std::size_t size =
+      std::min<std::size_t>({is_staged ? std::min(read.to_stage, packet_bytes) : read.stripe_bytes,
+                             read.rest.size(), lane.largest_message});
+  operation.piece = read.rest.first(size);
+  ibv_sge part{};
+  if (is_staged) {
+    if (work_.next_buffer() == nullptr) return false;
+    part = work_.take_buffer(size, operation);
+    read.to_stage -= size;
+  } else {
+    using Use = Registrations::Use;
+    // The pieces under way will free locked memory, so a failure counts only once they are done.
+    operation.region = read.pending > 0
+                           ? registrations_.get(*lane.rail, read.rest.data(), size, Use::target)
+                           : pin(*lane.rail, read.rest.data(), size, Use::target);
+    if (!operation.region) {
+      if (read.pending == 0) read.to_stage = size;
+      return read.pending == 0;
+    }
+    part = {reinterpret_cast<std::uintptr_t>(read.rest.data()), static_cast<std::uint32_t>(size),
+            operation.region->lkey};
+    ++read.stripes;
+  }
+  work_.post_signalled(
+      remote_request(IBV_WR_RDMA_READ, read.key.address, read.key.access[lane.peer_rail]), part,
+      std::move(operation));
+  counts_.reads.add(size);
+  read.key.address += size;
+  read.rest = read.rest.subspan(size);
+  ++read.pending;
+  ++lane.reads;
+  return true;
+}
+
+std::optional<void*> Bulk::finish(const Operation& operation) {
+  if (operation.buffer != nullptr) {
+    std::memcpy(operation.piece.data(), operation.buffer, operation.piece.size());
+    counts_.staged.add(operation.piece.size());
+  }
+  --operation.lane->reads;
+  Read& read = *operation.read;
+  if (--read.pending > 0 || !read.rest.empty()) return std::nullopt;
+  void* const token = read.token;
+  reads_.erase(&read);
+  return token;
+}
+
+}  // namespace roster::transport::verbs
