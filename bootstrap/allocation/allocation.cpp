@@ -45,7 +45,11 @@ void from_host_file(Allocation& allocation, std::string_view path, const char* c
 // "node[1-3]", with slots such as "2(x2),1".
 void from_slurm(Allocation& allocation, std::string_view hosts, const char* const* environment) {
   allocation.host_list = hosts;
-  const auto tasks = first_set(environment, "SLURM_TASKS_PER_NODE SLURM_JOB_CPUS_PER_NODE");
+  // Within a step on some of the job's hosts, the task counts are those of the step alone.
+  const bool in_part = find_variable(environment, "SLURM_STEP_NODELIST").value_or(hosts) != hosts;
+  const auto tasks =
+      first_set(environment, in_part ? "SLURM_JOB_CPUS_PER_NODE"
+                                     : "SLURM_TASKS_PER_NODE SLURM_JOB_CPUS_PER_NODE");
   if (!tasks) return;
   for (const std::string_view run : split(tasks->value, ",")) {
     const std::size_t open = run.ends_with(')') ? run.find("(x") : std::string_view::npos;

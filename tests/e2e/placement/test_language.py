@@ -155,6 +155,8 @@ def test_rank_file():
 
 @pytest.mark.parametrize("variables, content", [
     ({"SLURM_JOB_NODELIST": "n[1-2],m", "SLURM_TASKS_PER_NODE": "2(x2),1"}, ""),
+    ({"SLURM_JOB_NODELIST": "n[1-2],m", "SLURM_JOB_CPUS_PER_NODE": "2(x2),1",
+      "SLURM_STEP_NODELIST": "n1", "SLURM_TASKS_PER_NODE": "1"}, ""),
     ({"LSB_MCPU_HOSTS": "n1 2 n2 2 m 1 "}, ""),
     ({"PE_HOSTFILE": "file"}, "n1 2 all.q@n1 UNDEFINED\nn2 2 all.q@n2 0,1\nm 1 all.q@m <NULL>\n"),
     ({"PBS_NODEFILE": "file"}, "n1\nn1\nn2\nn2\nm\n"),
