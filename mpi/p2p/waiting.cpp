@@ -7,6 +7,7 @@
 #include <condition_variable>
 
 #include "mpi/immortal.hpp"
+#include "mpi/p2p/crowding.hpp"
 #include "mpi/p2p/protocol.hpp"
 #include "mpi/runtime/board.hpp"
 #include "mpi/runtime/call.hpp"
@@ -20,7 +21,6 @@ namespace {
 
 constexpr std::int64_t microsecond = 1000;
 constexpr std::int64_t yielding_ns = 2000 * microsecond;   // waking costs a few percent of this
-constexpr std::int64_t slow_yield_ns = 1500;               // then another process has run
 constexpr std::int64_t keeping_ns = 20 * microsecond;      // a turn of each rank on another CPU
 constexpr std::int64_t first_nap_ns = 1000 * microsecond;  // see shm_transport.hpp
 constexpr std::int64_t peer_check_ns = 1'000'000 * microsecond;
@@ -37,8 +37,7 @@ struct Policy {
   std::int64_t polling_interval_ns = 0;
 } policy;
 
-// Crowding that the placement does not show: other jobs, threads, or hosts that are one machine.
-bool is_cpu_contended = false;
+Crowding crowding;
 int waiters = 0;
 std::uint32_t idle_tests = 0;
 std::int64_t last_peer_check = 0;
@@ -61,7 +60,7 @@ struct LibraryLock {
 };
 
 bool sleeps_on_futex() { return wiring.shm != nullptr && wiring.networks.empty(); }
-bool is_crowded() { return job.crowded || is_cpu_contended; }
+bool is_crowded() { return job.crowded || crowding.is_cpu_shared(); }
 
 std::uint32_t spins_now() { return is_crowded() && !policy.spins_when_crowded ? 0 : policy.spins; }
 
@@ -70,7 +69,7 @@ void give_way(std::int64_t now) {
     const Unlocked unlocked;
     ::sched_yield();
   }
-  if (!job.crowded) is_cpu_contended = monotonic_ns() - now > slow_yield_ns;
+  crowding.note_yield(now, monotonic_ns());
 }
 
 void spin_once() {
@@ -176,7 +175,8 @@ void Waiter::idle() {
   if (spins) return;
   const bool keeps_cpu = std::exchange(awaits_other_cpu, false) && mode == WaitMode::adaptive;
   if (keeps_cpu && now - idle_since_ < keeping_ns) return spin_once();
-  const bool yields = mode == WaitMode::yield || (mode == WaitMode::adaptive && !is_long);
+  const bool yields = mode == WaitMode::yield || (mode == WaitMode::adaptive && !is_long &&
+                                                  !is_watching_ && !crowding.favours_sleep(now));
   yields ? give_way(now) : sleep();
 }
 
@@ -184,6 +184,7 @@ void Waiter::sleep() {
   if (!has_watcher) {
     // The caller tests its condition once more before the first nap.
     has_watcher = is_watching_ = true;
+    crowding.note_sleep();
     has_napped_ = false;
     return begin_watching();
   }
@@ -226,7 +227,7 @@ void progress_once(const Awaited& awaited) {
     post_state(WaitRecord::State::polling, awaited);
     check_peers_now_and_then(now, awaited.peer);
   }
-  if (policy.mode != WaitMode::poll) give_way(now);
+  if (policy.mode != WaitMode::poll && !crowding.favours_sleep(now)) give_way(now);
 }
 
 Awaited awaited_of(const Transfer& transfer) {

@@ -1,0 +1,49 @@
+// What the length of a rank's yields says about who else wants its CPU. This finds the crowding
+// that the placement does not show: other jobs, threads, or hosts that are one machine.
+//
+// Among ranks that all wait, yielding is several times quicker than sleeping. Beside a process
+// that computes, each yield gives away a whole time slice, whereas a sleeper runs when woken.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace roster::mpi {
+
+class Crowding {
+ public:
+  bool is_cpu_shared() const { return is_cpu_shared_; }
+  bool favours_sleep(std::int64_t now_ns) const { return now_ns < sleep_until_ns_; }
+
+  void note_sleep() { ++sleeps_; }
+
+  void note_yield(std::int64_t start_ns, std::int64_t end_ns) {
+    is_cpu_shared_ = end_ns - start_ns > context_switch_ns;
+    if (end_ns - start_ns < time_slice_ns) {
+      quick_yields_ = std::min(quick_yields_ + 1, streak);
+      return;
+    }
+    // One lost slice may be chance. The spell grows only while waits come thick and fast: a
+    // program with long steps gains little from it, and may be about to take short ones.
+    const std::int64_t longer = std::clamp(2 * spell_ns_, shortest_spell_ns, longest_spell_ns);
+    spell_ns_ = quick_yields_ == streak ? 0 : sleeps_ >= streak ? longer : shortest_spell_ns;
+    sleep_until_ns_ = end_ns + spell_ns_;
+    quick_yields_ = 0;
+    sleeps_ = 0;
+  }
+
+ private:
+  static constexpr std::int64_t context_switch_ns = 1500;
+  static constexpr std::int64_t time_slice_ns = 700'000;
+  static constexpr std::int64_t shortest_spell_ns = 16'000'000;
+  static constexpr std::int64_t longest_spell_ns = 512'000'000;
+  static constexpr std::uint64_t streak = 16;
+
+  bool is_cpu_shared_ = false;
+  std::uint64_t quick_yields_ = streak;  // since the last slow one
+  std::uint64_t sleeps_ = 0;             // likewise
+  std::int64_t spell_ns_ = 0;
+  std::int64_t sleep_until_ns_ = 0;
+};
+
+}  // namespace roster::mpi
