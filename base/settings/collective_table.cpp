@@ -30,10 +30,10 @@ constexpr Setting collective_rows[] = {
               "auto shared hierarchical binomial scatter_gather mpich=binomial",
               "The algorithm of MPI_Bcast."),
     algorithm("ROSTER_REDUCE", "BGLMPI_REDUCE",
-              "auto shared hierarchical binomial scatter_gather mpich=binomial",
+              "auto shared shared_slices hierarchical binomial scatter_gather mpich=binomial",
               "The algorithm of MPI_Reduce."),
     algorithm("ROSTER_ALLREDUCE", "BGLMPI_ALLREDUCE",
-              "auto shared hierarchical recursive_doubling recursive_halving "
+              "auto shared shared_slices hierarchical recursive_doubling recursive_halving "
               "mpich=recursive_doubling",
               "The algorithm of MPI_Allreduce."),
     algorithm("ROSTER_ALLGATHER", "BGLMPI_ALLGATHER", allgather_choices,

@@ -237,6 +237,9 @@ int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Com
                     ? split_by_any_hardware(parent, kind != MPI_UNDEFINED, key, resource)
                     : split_by_hardware(parent, resource, key);
     if (made && kind != MPI_COMM_TYPE_SHARED) hints_of(*made).set(resource_hint, resource);
+    // MPI 4.0 has the name come back in the caller's own info object.
+    if (made && kind == MPI_COMM_TYPE_HW_UNGUIDED && hints != nullptr)
+      from_handle<Info>(info).set(resource_hint, resource);
     return configured(made, *parent.error_handler, hints);
   });
 }

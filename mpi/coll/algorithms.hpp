@@ -62,6 +62,8 @@ Routine bcast_on_board(Team& team, Buffer data, int root);
 Routine allgather_on_board(Team& team, Buffer own, const Blocks& all);
 Routine alltoall_on_board(Team& team, const Blocks& send, const Blocks& receive);
 Routine reduce_on_board(Team& team, Operands operands, int root);  // or for `every_rank`
+Routine reduce_slices_on_board(Team& team, Operands operands, int root);
+Method best_on_board(const Team& team, std::size_t bytes, int root);  // of those two
 
 inline Possible possible_for(const Team& team) {
   return {team.board != nullptr, team.clusters != nullptr};

@@ -92,10 +92,12 @@ Routine allreduce_by_clusters(Clusters& clusters, Operands operands) {
 Routine allreduce(Team& team, Operands operands, Choice* choice) {
   const Possible possible = possible_for(team, operands.reducer);
   const bool halving = operands.bytes > (team.size < 4 ? 512U << 10 : 32U << 10);
+  const Method plain = halving ? Method::recursive_halving : Method::recursive_doubling;
   const Method best =
-      nearest(possible, halving ? Method::recursive_halving : Method::recursive_doubling);
+      possible.shared ? best_on_board(team, operands.bytes, every_rank) : nearest(possible, plain);
   switch (decide(choice, best, operands.bytes, possible)) {
     case Method::shared: return reduce_on_board(team, operands, every_rank);
+    case Method::shared_slices: return reduce_slices_on_board(team, operands, every_rank);
     case Method::hierarchical: return allreduce_by_clusters(*team.clusters, operands);
     case Method::recursive_halving: return allreduce_among_leaves(team, operands, halve_values);
     default: return allreduce_among_leaves(team, operands, double_values);

@@ -83,8 +83,9 @@ Routine alltoall_by_clusters(Team& team, const Blocks& send, const Blocks& recei
 
 Method best_alltoall(const Team& team, std::size_t bytes) {
   if (team.board) return Method::shared;
-  if (team.clusters && bytes <= 2048 && bytes * team.size <= (256 << 10))
-    return Method::hierarchical;
+  // All of a host's data passes through its leader, which pays only if that saves network messages.
+  const bool is_short = bytes <= 2048 && bytes * team.size <= (256 << 10);
+  if (is_short && team.clusters && team.clusters->are_hosts) return Method::hierarchical;
   return bytes <= 256 && team.size >= 8 ? Method::bruck : Method::linear;
 }
 

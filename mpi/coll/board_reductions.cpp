@@ -19,8 +19,33 @@ void combine_posts(const Team& team, const Reducer& reducer, std::byte* result,
   combine_in_order(reducer, result, std::span(values).first(team.size), bytes);
 }
 
+// A piece of the data, with a slice for each member.
+struct SlicedPiece {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  std::size_t slice = 0;
+
+  std::size_t start(int member) const { return std::min(member * slice, bytes); }
+  std::size_t size(int member) const { return start(member + 1) - start(member); }
+};
+
+}  // namespace
+
+Possible possible_for(const Team& team, const Reducer& reducer) {
+  return {team.board && reducer.unit() * team.size <= Board::exchange_piece(),
+          team.clusters && (team.clusters->consecutive || reducer.is_commutative())};
+}
+
+Method best_on_board(const Team& team, std::size_t bytes, int root) {
+  // Slices cost one more round, and save each member from reading all of everybody's data.
+  const std::size_t saved = bytes * (team.size - 2);
+  const bool sliced = root == every_rank ? saved > (job.crowded ? 32U << 10 : 8U << 10)
+                                         : !job.crowded && saved > (64U << 10);
+  return sliced ? Method::shared_slices : Method::shared;
+}
+
 // Whoever wants the result combines everything itself, so a piece takes one round.
-Routine reduce_whole(Team& team, Operands operands, int root) {
+Routine reduce_on_board(Team& team, Operands operands, int root) {
   Board& board = *team.board;
   const auto [reducer, values, result, total] = operands;
   const std::size_t wanted =
@@ -43,19 +68,9 @@ Routine reduce_whole(Team& team, Operands operands, int root) {
   }
 }
 
-// A piece of the data, with a slice for each member.
-struct SlicedPiece {
-  std::size_t offset = 0;
-  std::size_t bytes = 0;
-  std::size_t slice = 0;
-
-  std::size_t start(int member) const { return std::min(member * slice, bytes); }
-  std::size_t size(int member) const { return start(member + 1) - start(member); }
-};
-
 // Each member combines one slice of a piece. Its post of the next piece has a gap where its own
 // slice would be, and the result goes there, so that a piece still takes only one round.
-Routine reduce_in_slices(Team& team, Operands operands, int root) {
+Routine reduce_slices_on_board(Team& team, Operands operands, int root) {
   Board& board = *team.board;
   const auto [reducer, values, result, total] = operands;
   const int rank = team.rank;
@@ -93,21 +108,6 @@ Routine reduce_in_slices(Team& team, Operands operands, int root) {
     board.finish_round(span);
     last = piece;
   }
-}
-
-}  // namespace
-
-Possible possible_for(const Team& team, const Reducer& reducer) {
-  return {team.board && reducer.unit() * team.size <= Board::exchange_piece(),
-          team.clusters && (team.clusters->consecutive || reducer.is_commutative())};
-}
-
-Routine reduce_on_board(Team& team, Operands operands, int root) {
-  // Slices cost one more round, and save each member from reading all of everybody's data.
-  const std::size_t saved = operands.bytes * (team.size - 2);
-  const bool sliced = root == every_rank ? saved > (job.crowded ? 32U << 10 : 8U << 10)
-                                         : !job.crowded && saved > (64U << 10);
-  return sliced ? reduce_in_slices(team, operands, root) : reduce_whole(team, operands, root);
 }
 
 }  // namespace roster::mpi

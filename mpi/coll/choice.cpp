@@ -31,6 +31,7 @@ constexpr std::array<std::string_view, pattern_count> pattern_names = {"barrier"
 
 constexpr std::array<std::string_view, method_count> method_names = {"auto",
                                                                      "shared",
+                                                                     "shared_slices",
                                                                      "hierarchical",
                                                                      "allreduce",
                                                                      "binomial",

@@ -40,6 +40,7 @@ std::string_view name_of(Pattern pattern);
 enum class Method : std::uint8_t {
   automatic,
   shared,
+  shared_slices,
   hierarchical,
   allreduce,
   binomial,
@@ -60,6 +61,11 @@ constexpr int method_count = static_cast<int>(Method::scatter_gather) + 1;
 struct Possible {
   bool shared = false;
   bool hierarchical = false;
+
+  bool allows(Method method) const {
+    if (method == Method::shared || method == Method::shared_slices) return shared;
+    return method != Method::hierarchical || hierarchical;
+  }
 };
 
 // What the user asked of one kind of collective, and what it got.
@@ -73,10 +79,7 @@ class Choice {
 
   // The setting's algorithm where that is possible, and otherwise `best`.
   Method decide(Method best, std::size_t bytes, Possible possible) {
-    const bool follows_setting = wanted_ != Method::automatic &&
-                                 (wanted_ != Method::shared || possible.shared) &&
-                                 (wanted_ != Method::hierarchical || possible.hierarchical);
-    return record(follows_setting ? wanted_ : best, bytes);
+    return record(wanted_ != Method::automatic && possible.allows(wanted_) ? wanted_ : best, bytes);
   }
 
   Method record(Method method, std::size_t bytes) {

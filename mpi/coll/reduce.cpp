@@ -92,9 +92,12 @@ Routine reduce_all_and_pick(Team& team, const Reducer& reducer, const Blocks& va
 Routine reduce(Team& team, Operands operands, int root, Choice* choice) {
   const Possible possible = possible_for(team, operands.reducer);
   const bool in_shares = team.size > 4 && operands.bytes / team.size >= (32 << 10);
-  const Method best = nearest(possible, in_shares ? Method::scatter_gather : Method::binomial);
+  const Method plain = in_shares ? Method::scatter_gather : Method::binomial;
+  const Method best =
+      possible.shared ? best_on_board(team, operands.bytes, root) : nearest(possible, plain);
   switch (decide(choice, best, operands.bytes, possible)) {
     case Method::shared: return reduce_on_board(team, operands, root);
+    case Method::shared_slices: return reduce_slices_on_board(team, operands, root);
     case Method::hierarchical: return reduce_by_clusters(*team.clusters, operands, root);
     case Method::scatter_gather: return reduce_in_shares(team, operands, root);
     default: return reduce_in_segments(team, operands, root);

@@ -67,6 +67,7 @@ Routine Team::prepare() {
   for (const int world_rank : world_ranks) keys.push_back(job.host_of[world_rank]);
   if (std::ranges::count(keys, keys.front()) != size) {
     divide(keys);
+    if (clusters) clusters->are_hosts = true;
   } else if (size > Board::most_members) {
     for (int member = 0; member < size; ++member) keys[member] = member / (Board::most_members / 2);
     divide(keys);

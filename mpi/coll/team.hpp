@@ -59,6 +59,8 @@ struct Clusters {
   std::vector<int> order;       // the ranks, cluster by cluster
   std::vector<int> starts;      // where each cluster begins in `order`, and where the last ends
   bool consecutive = false;     // `order` is ascending
+  bool are_hosts = false;       // rather than parts of one
+  int own = 0;                  // this rank's cluster
   std::unique_ptr<Team> local;
   std::unique_ptr<Team> leaders;  // null unless this rank is one
 
@@ -68,7 +70,6 @@ struct Clusters {
   }
   // That rank's rank in this one's `local` team, or -1.
   int local_rank_of(int rank) const;
-  int own = 0;  // this rank's cluster
 };
 
 }  // namespace roster::mpi

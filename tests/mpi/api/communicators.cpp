@@ -1,4 +1,5 @@
 // Groups, communicators, topologies, attributes and info objects.
+#include <cstdio>
 #include <numeric>
 #include <string>
 
@@ -143,6 +144,20 @@ CONFORMANCE_CASE(splitting_by_host) {
     MPI_Comm_split_type(comm, rank == 1 ? MPI_UNDEFINED : kind, 0, hint, &made);
     EXPECT(members_of(made) == (rank == 1 ? Ranks() : mates));
   }
+  MPI_Info_free(&hint);
+}
+
+// What divides the ranks depends on the test's hosts and binding, and may be nothing.
+CONFORMANCE_CASE(splitting_by_any_hardware) {
+  MPI_Info hint = MPI_INFO_NULL;
+  MPI_Comm found = MPI_COMM_NULL;
+  MPI_Comm named = MPI_COMM_NULL;
+  MPI_Info_create(&hint);
+  MPI_Comm_split_type(comm, MPI_COMM_TYPE_HW_UNGUIDED, 0, hint, &found);
+  MPI_Comm_split_type(comm, MPI_COMM_TYPE_HW_GUIDED, 0, hint, &named);
+  const Ranks members = members_of(found);
+  EXPECT(std::ssize(members) < size && members == members_of(named));
+  if (rank == 0) std::printf("divided by %s\n", value_in(hint, "mpi_hw_resource_type").c_str());
   MPI_Info_free(&hint);
 }
 

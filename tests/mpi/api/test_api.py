@@ -1,4 +1,5 @@
 """Collectives, datatypes and communicators: on every transport, and with every algorithm."""
+import os
 import re
 from pathlib import Path
 
@@ -14,8 +15,9 @@ TCP = ["-genv", "ROSTER_TRANSPORT", "tcp"]
 ALGORITHMS = {
     "barrier": ["dissemination", "shared", "hierarchical"],
     "bcast": ["binomial", "scatter_gather", "shared", "hierarchical"],
-    "reduce": ["binomial", "scatter_gather", "shared", "hierarchical"],
-    "allreduce": ["recursive_doubling", "recursive_halving", "shared", "hierarchical"],
+    "reduce": ["binomial", "scatter_gather", "shared", "shared_slices", "hierarchical"],
+    "allreduce": ["recursive_doubling", "recursive_halving", "shared", "shared_slices",
+                  "hierarchical"],
     "allgather": ["ring", "bruck", "linear", "shared", "hierarchical"],
     "allgatherv": ["ring", "bruck", "linear", "shared", "hierarchical"],
     "alltoall": ["pairwise", "bruck", "linear", "shared", "hierarchical"],
@@ -74,6 +76,15 @@ def test_special_cases(pattern):
     assert passed(conformance(["-n", 3], pattern)) == expected
 
 
+def test_splitting_by_hardware_follows_the_binding():
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    for cpus, division in [(f"{first},{second},{first}", "hwloc://"), (first, "(absent)")]:
+        job = conformance(["-n", 3, "-bind-to", f"user:{cpus}"], "splitting_by_any_hardware")
+        assert f"divided by {division}" in job.stdout
+
+
 def test_the_list_of_algorithms_is_complete():
     table = (SOURCE / "base/settings/collective_table.cpp").read_text()
     assert re.findall(r'"ROSTER_(\w+)"', table) == [name.upper() for name in ALGORITHMS]
@@ -92,7 +103,7 @@ def test_each_algorithm_runs_when_asked(position):
     for collective, algorithm in chosen.items():
         ran = algorithms_run(job, collective)
         # A team of one has no board.
-        assert algorithm in ran if algorithm == "shared" else ran == {algorithm}, collective
+        assert algorithm in ran if "shared" in algorithm else ran == {algorithm}, collective
 
 
 @pytest.mark.cluster
