@@ -124,11 +124,11 @@ void Session::serve_one_spawn(const Command& command) {
   }
   for (const auto& [field, value] : command.fields) charge(field, value);
   spawn_commands_.push_back(std::move(next));
+  // MPICH 5 sends these with the first block only, others with each.
+  for (auto& pair : numbered_pairs(command, "preput")) spawn_keys_.push_back(std::move(pair));
   if (command.number("spawnssofar") < command.number("totspawns")) return;
   const Responder reply = begin_reply({"spawn_result"});
-  spawn(numbered_pairs(command, "preput"), [reply](const Answer& answer) {
-    reply({{"rc", answer.ok ? "0" : "1"}});
-  });
+  spawn([reply](const Answer& answer) { reply({{"rc", answer.ok ? "0" : "1"}}); });
 }
 
 }  // namespace roster::pmi

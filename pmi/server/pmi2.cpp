@@ -124,7 +124,6 @@ void Session::serve_two_name(const Command& command, const Responder& reply) {
 
 // The fields come in order: the pairs to put first, then each command from its "subcmd" on.
 void Session::serve_two_spawn(const Command& command, const Responder& reply) {
-  Pairs keys;
   const auto current = [this]() -> SpawnCommand& {
     if (spawn_commands_.empty()) fail("a PMI-2 spawn lacks the field subcmd");
     return spawn_commands_.back();
@@ -141,12 +140,12 @@ void Session::serve_two_spawn(const Command& command, const Responder& reply) {
     } else if (field.starts_with("ppkey") || field.starts_with("infokey")) {
       key = value;
     } else if (field.starts_with("ppval")) {
-      keys.emplace_back(key, value);
+      spawn_keys_.emplace_back(key, value);
     } else if (field.starts_with("infoval")) {
       current().info.emplace_back(key, value);
     }
   }
-  spawn(std::move(keys), [reply](const Answer& answer) {
+  spawn([reply](const Answer& answer) {
     Pairs fields = outcome_two(answer);
     if (answer.ok) fields.emplace_back("jobid", answer.text);
     reply(std::move(fields));

@@ -104,10 +104,11 @@ void Session::join_fence(const Responder& reply, const Pairs& fields) {
   branch_.fence({{{rank().group, all_ranks}}, 1}, [reply, fields](LogRange) { reply(fields); });
 }
 
-void Session::spawn(Pairs keys, Respond respond) {
-  branch_.ask_root(SpawnRequest{rank(), std::exchange(spawn_commands_, {}),
-                                pack(Inheritance{group().name, rank().rank, std::move(keys)})},
-                   std::move(respond));
+void Session::spawn(Respond respond) {
+  branch_.ask_root(
+      SpawnRequest{rank(), std::exchange(spawn_commands_, {}),
+                   pack(Inheritance{group().name, rank().rank, std::exchange(spawn_keys_, {})})},
+      std::move(respond));
 }
 
 }  // namespace roster::pmi

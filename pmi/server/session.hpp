@@ -51,7 +51,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void identify(int id);
   void charge(std::string_view key, std::string_view value);
   void join_fence(const Responder& reply, const Pairs& fields);
-  void spawn(Pairs keys, Respond respond);
+  void spawn(Respond respond);
 
   // In pmi1.cpp.
   void serve_one(const Command& command);
@@ -75,6 +75,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::size_t queued_bytes_ = 0;  // since the queue was last empty
   std::size_t stored_bytes_ = 0;
   std::vector<SpawnCommand> spawn_commands_;
+  Pairs spawn_keys_;
   bool waiting_ = false;
   bool serving_ = false;
   bool failed_ = false;

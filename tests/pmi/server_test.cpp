@@ -132,9 +132,10 @@ TEST_CASE("a spawn of several commands is one request, with one reply") {
   CHECK(
       tree.ask(1,
                "mcmd=spawn\nnprocs=2\nexecname=a\ntotspawns=2\nspawnssofar=1\narg1=x y\nargcnt=1\n"
+               "preput_num=1\npreput_key_0=PORT\npreput_val_0=p\n"
                "info_num=1\ninfo_key_0=wdir\ninfo_val_0=/a b\nendcmd\n"
                "mcmd=spawn\nnprocs=1\nexecname=b\ntotspawns=2\nspawnssofar=2\nargcnt=0\n"
-               "preput_num=1\npreput_key_0=PORT\npreput_val_0=p\nendcmd\n")
+               "preput_num=0\nendcmd\n")
           .empty());
   REQUIRE(tree.spawns.size() == 1);
   const auto& [ticket, request] = *tree.spawns.begin();
