@@ -237,6 +237,17 @@ _outcome_ is *succeeded*, *failed*, *terminated* (by *mpirun*), *lost* (with its
 host) or *not_started*. _status_ is as a shell would give it. _cause_ is set for
 the ranks that are to blame. _group_ is 0 except for spawned ranks.
 
+# MPI LIBRARIES
+
+Programs built with Roster, MPICH, MVAPICH, Intel MPI or Open MPI run as they
+are: each rank is offered PMI-1, PMI-2 and PMIx. *mpirun* warns if a program
+that is linked to an MPI library runs as several ranks and never contacts it.
+
+The children of *MPI_Comm_spawn* go on round the job's slots, unless the info key
+*host*, *hosts* or *hostfile* names other hosts. The keys *wdir* and *path* work as
+the options of those names. If the children cannot start, *mpirun* says why and
+the call returns an error.
+
 # ENVIRONMENT
 
 Each rank gets PMI_RANK, PMI_SIZE, PMI_FD, PMI_HOSTNAME, MPI_LOCALRANKID and

@@ -43,7 +43,8 @@ void Bridge::from_helper(std::string_view bytes) {
 }
 
 // Acts once the helper knows the processes' groups; refuses the request if there are no such.
-void Bridge::with_spaces(int ticket, std::vector<Process> processes, std::function<void()> action) {
+void Bridge::with_spaces(int ticket, const std::vector<Process>& processes,
+                         const std::function<void()>& action) {
   for (const Process& process : processes) {
     const auto space = spaces_.find(process.space);
     if (space != spaces_.end()) {

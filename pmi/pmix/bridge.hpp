@@ -34,7 +34,8 @@ class Bridge {
   };
 
   void tell(ToHelper message) { send_(frame_to_helper(std::move(message)), {}); }
-  void with_spaces(int ticket, std::vector<Process> processes, std::function<void()> action);
+  void with_spaces(int ticket, const std::vector<Process>& processes,
+                   const std::function<void()>& action);
   int live_ranks_among(const Participants& participants) const;
   void join_fence(const FenceRequest& request);
 

@@ -90,7 +90,7 @@ class Branch {
   void take(Depleted depleted, std::string_view bytes);
   void take(Call call);
   void take(Reply reply);
-  void take(KeysFound found) { cache_.receive(std::move(found)); }
+  void take(const KeysFound& found) { cache_.receive(found); }
   void take(LogTail tail) { cache_.receive(std::move(tail)); }
 
   void relay(int child, Arrival arrival);

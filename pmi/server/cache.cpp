@@ -39,12 +39,12 @@ void Cache::receive(const Release& release, std::unordered_map<std::string, std:
   wake();
 }
 
-void Cache::receive(KeysFound found) {
-  for (auto& [key, value] : found.values) {
+void Cache::receive(const KeysFound& found) {
+  for (const auto& [key, value] : found.values) {
     if (value) {
-      singles_.insert_or_assign(std::move(key), std::move(*value));
+      singles_.insert_or_assign(key, *value);
     } else {
-      absent_.insert(std::move(key));
+      absent_.insert(key);
     }
   }
   fetching_ = false;

@@ -31,7 +31,7 @@ class Cache {
 
   // `own` holds what this proxy's ranks put before the fence.
   void receive(const Release& release, std::unordered_map<std::string, std::string> own);
-  void receive(KeysFound found);
+  void receive(const KeysFound& found);
   void receive(LogTail tail);
 
  private:

@@ -14,7 +14,7 @@ namespace roster::pmi {
 struct RankId {
   int group = 0;
   int rank = 0;
-  auto operator<=>(const RankId&) const = default;
+  auto operator<=>(const RankId&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   auto fields() { return std::tie(group, rank); }
 };
 

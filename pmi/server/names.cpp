@@ -4,9 +4,9 @@
 
 namespace roster::pmi {
 
-void Names::serve(Publish publish, const Respond& respond) {
-  const std::string name = publish.name;
-  if (!published_.try_emplace(name, std::move(publish)).second) {
+void Names::serve(const Publish& publish, const Respond& respond) {
+  const std::string& name = publish.name;
+  if (!published_.try_emplace(name, publish).second) {
     return respond({false, "key_already_present"});
   }
   respond({true});

@@ -10,7 +10,7 @@ namespace roster::pmi {
 
 class Names {
  public:
-  void serve(Publish publish, const Respond& respond);
+  void serve(const Publish& publish, const Respond& respond);
   void serve(const Lookup& lookup, const Respond& respond);
   void serve(const Unpublish& unpublish, const Respond& respond);
 

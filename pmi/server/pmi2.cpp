@@ -58,10 +58,11 @@ void Session::serve_two(const Command& command) {
     reply({{"jobid", group().name}, {"rc", "0"}});
   } else if (name == "job-connect" || name == "job-disconnect") {
     // Every group's keys can be read anyway.
-    branch_.ask_root(DescribeGroup{std::string(command.text("jobid"))}, [reply](Answer answer) {
-      if (answer.ok) return reply({{"kvscopy", "FALSE"}, {"rc", "0"}});
-      reply(outcome_two({false, "no such job"}));
-    });
+    branch_.ask_root(DescribeGroup{std::string(command.text("jobid"))},
+                     [reply](const Answer& answer) {
+                       if (answer.ok) return reply({{"kvscopy", "FALSE"}, {"rc", "0"}});
+                       reply(outcome_two({false, "no such job"}));
+                     });
   } else if (name == "kvs-fence") {
     join_fence(reply, success_two());
   } else if (name == "finalize") {

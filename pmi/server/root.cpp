@@ -45,7 +45,7 @@ class Root::State {
     for (const int ticket : tickets_about(departure.rank)) settle(ticket, {});
   }
 
-  void receive(int child, KeysWanted wanted) {
+  void receive(int child, const KeysWanted& wanted) {
     KeysFound found;
     for (const std::string& key : wanted.keys) found.values.emplace_back(key, log_.find(key));
     listener_.send_to_child(child, pack_downward(std::move(found)));
@@ -144,18 +144,18 @@ class Root::State {
   }
 
   template <typename NameQuestion>
-  void serve(NameQuestion question, const Respond& respond) {
-    names_.serve(std::move(question), respond);
+  void serve(const NameQuestion& question, const Respond& respond) {
+    names_.serve(question, respond);
   }
 
-  void serve(ForeignKey question, const Respond& respond) {
+  void serve(const ForeignKey& question, const Respond& respond) {
     const auto group = group_ids_.find(question.group_name);
     if (group == group_ids_.end()) return respond({});
     const auto value = log_.find(log_key(group->second, question.key));
     respond({value.has_value(), std::string(value.value_or(""))});
   }
 
-  void serve(DescribeGroup question, const Respond& respond) {
+  void serve(const DescribeGroup& question, const Respond& respond) {
     const auto group = group_ids_.find(question.name);
     if (group == group_ids_.end()) return respond({});
     respond({true, pack(groups_.at(group->second).description)});

@@ -69,7 +69,8 @@ def test_rank_that_reads_no_replies_ends_the_job():
 def child(tmp_path):
     path = tmp_path / "child"
     path.write_text(f"#!/bin/sh\n{PRELUDE}get legacy; legacy=${{reply##*=}}; ask get_appnum\n"
-                    'echo "$PMI_RANK/$PMI_SIZE $PMI_SPAWNED ${reply##*=} $legacy $1 $(hostname) $PWD"\n'
+                    'echo "$PMI_RANK/$PMI_SIZE $PMI_SPAWNED ${reply##*=} $legacy $1" '
+                    '"$(hostname) $PWD"\n'
                     "ask barrier_in; ask finalize\n")
     path.chmod(0o755)
     return path
@@ -167,7 +168,8 @@ def test_pmix_names():
 @pytest.mark.parametrize("ranks, oversubscribed", [(1, "0"), (2, "1")])
 def test_pmix_tells_binding_and_oversubscription(ranks, oversubscribed):
     cpu = max(os.sched_getaffinity(0))
-    lines = lines_of("-n", ranks, "-bind-to", "user:" + ",".join([str(cpu)] * ranks), PMIX, "binding")
+    rule = "user:" + ",".join([str(cpu)] * ranks)
+    lines = lines_of("-n", ranks, "-bind-to", rule, PMIX, "binding")
     assert len(lines) == ranks
     for line in lines:
         cpus, locality, flag = line.split()

@@ -34,8 +34,8 @@ def listening_ports():
 
 def talk(address, text, then="head -n 4 <&3", **who):
     host, port = address.split(":")
-    return run("bash", "-c", f'exec 3<>/dev/tcp/{host}/{port} && echo in && printf "$0" >&3; {then}',
-               text, **who).stdout
+    script = f'exec 3<>/dev/tcp/{host}/{port} && echo in && printf "$0" >&3; {then}'
+    return run("bash", "-c", script, text, **who).stdout
 
 
 def test_pmi_port():
