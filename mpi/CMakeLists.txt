@@ -5,6 +5,8 @@ add_library(mpi_abi SHARED
   handle.cpp)
 set_target_properties(mpi_abi PROPERTIES SOVERSION 1)
 target_link_libraries(mpi_abi PRIVATE roster_base)
+# In a unity build, GCC takes the frames of coroutines for types that a header declares.
+target_compile_options(mpi_abi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_include_directories(mpi_abi INTERFACE ${PROJECT_BINARY_DIR}/include)
 
 # The bodies that interface.cmake wrote, whose parameters go unused.

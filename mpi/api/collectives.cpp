@@ -79,16 +79,16 @@ using Offset = MPI_Aint;
   THREE_FORMS(Name, Nonblocking, _c, description, __VA_ARGS__, MPI_Comm comm) \
   }
 
-// The parameters of one side, and the Side that they make.
+// The parameters of one side, and the CallSide that they make.
 #define REGULAR(Pointer, side) Pointer side, Count side##_count, MPI_Datatype side##_type
 #define VARYING(Pointer, side) \
   Pointer side, const Count side##_counts[], const Offset side##_offsets[], MPI_Datatype side##_type
 #define TYPED(Pointer, Bytes, side)                                        \
   Pointer side, const Count side##_counts[], const Bytes side##_offsets[], \
       const MPI_Datatype side##_types[]
-#define AS_REGULAR(side) Side(side, side##_count, side##_type)
-#define AS_VARYING(side) Side(side, side##_counts, side##_offsets, side##_type)
-#define AS_TYPED(side) Side(side, side##_counts, side##_offsets, side##_types)
+#define AS_REGULAR(side) CallSide(side, side##_count, side##_type)
+#define AS_VARYING(side) CallSide(side, side##_counts, side##_offsets, side##_type)
+#define AS_TYPED(side) CallSide(side, side##_counts, side##_offsets, side##_types)
 #define REDUCTION const void *send, void *receive, Count count, MPI_Datatype type, MPI_Op op
 #define AS_REDUCTION (Reduction{send, receive, count, type, op})
 

@@ -30,8 +30,8 @@ const void* values_of(const Communicator& comm, const Reduction& call) {
   return call.send == MPI_IN_PLACE && !comm.is_inter() ? call.receive : call.send;
 }
 
-void list_blocks(Blocks& blocks, const Side& side, int ranks) {
-  const bool typed = side.form == Side::Form::typed;
+void list_blocks(Blocks& blocks, const CallSide& side, int ranks) {
+  const bool typed = side.form == CallSide::Form::typed;
   side.counts.checked(ranks, "counts");
   side.offsets.checked(ranks, "displacements");
   if (typed) checked_array(side.types, ranks, "datatypes");
@@ -48,8 +48,8 @@ void list_blocks(Blocks& blocks, const Side& side, int ranks) {
   }
 }
 
-inline void set_blocks(Blocks& blocks, const Side& side, int ranks) {
-  if (side.form != Side::Form::regular) return list_blocks(blocks, side, ranks);
+inline void set_blocks(Blocks& blocks, const CallSide& side, int ranks) {
+  if (side.form != CallSide::Form::regular) return list_blocks(blocks, side, ranks);
   if (ranks == 0) return;
   Datatype& type = datatype(side.type);
   const Buffer first = Buffer::checked(side.address, side.count, type);
@@ -57,7 +57,7 @@ inline void set_blocks(Blocks& blocks, const Side& side, int ranks) {
 }
 
 // Gather and scatter: `own` is each rank's side, and `all` the root's.
-void describe_rooted(Communicator& comm, int root, const Side& own, const Side& all,
+void describe_rooted(Communicator& comm, int root, const CallSide& own, const CallSide& all,
                      Blocks& own_block, Blocks& all_blocks) {
   const Role role = role_of(comm, root);
   if (role.is_root) set_blocks(all_blocks, all, comm.peer_count);
@@ -67,15 +67,16 @@ void describe_rooted(Communicator& comm, int root, const Side& own, const Side& 
 
 }  // namespace
 
-Collective describe_bcast(Communicator& comm, const Side& data, int root) {
+Collective describe_bcast(Communicator& comm, const CallSide& data, int root) {
   const Role role = role_of(comm, root);
   Collective bcast(Pattern::bcast, root);
   if (role.is_root || role.is_served) bcast.receive.set(data.buffer());
   return bcast;
 }
 
-Collective describe_gather(Communicator& comm, const Side& send, const Side& receive, int root) {
-  const bool regular = receive.form == Side::Form::regular;
+Collective describe_gather(Communicator& comm, const CallSide& send, const CallSide& receive,
+                           int root) {
+  const bool regular = receive.form == CallSide::Form::regular;
   Collective gather(regular ? Pattern::gather : Pattern::gatherv, root);
   describe_rooted(comm, root, send, receive, gather.send, gather.receive);
   if (!comm.is_inter() && root == comm.rank)
@@ -83,8 +84,9 @@ Collective describe_gather(Communicator& comm, const Side& send, const Side& rec
   return gather;
 }
 
-Collective describe_scatter(Communicator& comm, const Side& send, const Side& receive, int root) {
-  const bool regular = send.form == Side::Form::regular;
+Collective describe_scatter(Communicator& comm, const CallSide& send, const CallSide& receive,
+                            int root) {
+  const bool regular = send.form == CallSide::Form::regular;
   Collective scatter(regular ? Pattern::scatter : Pattern::scatterv, root);
   describe_rooted(comm, root, receive, send, scatter.receive, scatter.send);
   if (!comm.is_inter() && root == comm.rank)
@@ -92,9 +94,9 @@ Collective describe_scatter(Communicator& comm, const Side& send, const Side& re
   return scatter;
 }
 
-Collective describe_allgather(Communicator& comm, const Side& send, const Side& receive) {
-  Collective allgather(receive.form == Side::Form::regular ? Pattern::allgather
-                                                           : Pattern::allgatherv);
+Collective describe_allgather(Communicator& comm, const CallSide& send, const CallSide& receive) {
+  Collective allgather(receive.form == CallSide::Form::regular ? Pattern::allgather
+                                                               : Pattern::allgatherv);
   set_blocks(allgather.receive, receive, comm.peer_count);
   allgather.send.set(send.is_in_place() && !comm.is_inter() ? allgather.receive[comm.rank]
                                                             : send.buffer());
@@ -103,9 +105,9 @@ Collective describe_allgather(Communicator& comm, const Side& send, const Side& 
   return allgather;
 }
 
-Collective describe_alltoall(Communicator& comm, const Side& send, const Side& receive) {
+Collective describe_alltoall(Communicator& comm, const CallSide& send, const CallSide& receive) {
   constexpr Pattern patterns[] = {Pattern::alltoall, Pattern::alltoallv, Pattern::alltoallw};
-  const bool regular = receive.form == Side::Form::regular;
+  const bool regular = receive.form == CallSide::Form::regular;
   const bool in_place = send.is_in_place() && !comm.is_inter();
   Collective alltoall(patterns[static_cast<int>(receive.form)]);
   set_blocks(alltoall.send, in_place ? receive : send, comm.peer_count);
@@ -120,8 +122,8 @@ Collective describe_alltoall(Communicator& comm, const Side& send, const Side& r
   return alltoall;
 }
 
-Collective describe_neighbours(Communicator& comm, Pattern pattern, const Side& send,
-                               const Side& receive) {
+Collective describe_neighbours(Communicator& comm, Pattern pattern, const CallSide& send,
+                               const CallSide& receive) {
   Collective exchange(pattern);
   exchange.topology = &topology_of(comm);
   const auto destinations = static_cast<int>(exchange.topology->destinations.size());
@@ -158,7 +160,7 @@ Collective describe_reduction(Communicator& comm, Pattern pattern, const Reducti
 
 Collective describe_reduce_scatter(Communicator& comm, const Reduction& call,
                                    std::optional<Numbers> counts) {
-  Side values(values_of(comm, call), call.count, call.type);
+  CallSide values(values_of(comm, call), call.count, call.type);
   std::vector<MPI_Count> offsets;
   if (counts) {
     offsets = counts->first(comm.size, "counts");

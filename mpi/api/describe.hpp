@@ -9,18 +9,18 @@
 namespace roster::mpi {
 
 // What a call says about its send or its receive side.
-struct Side {
+struct CallSide {
   enum class Form {
     regular,  // `count` of `type` for each rank
     varying,  // counts, and offsets in elements: the v collectives
     typed,    // counts, offsets in bytes, and types: the w collectives
   };
 
-  Side(const void* data, MPI_Count each, MPI_Datatype element)
+  CallSide(const void* data, MPI_Count each, MPI_Datatype element)
       : address(data), count(each), type(element) {}
-  Side(const void* data, Numbers sizes, Numbers places, MPI_Datatype element)
+  CallSide(const void* data, Numbers sizes, Numbers places, MPI_Datatype element)
       : address(data), type(element), form(Form::varying), counts(sizes), offsets(places) {}
-  Side(const void* data, Numbers sizes, Numbers places, const MPI_Datatype* elements)
+  CallSide(const void* data, Numbers sizes, Numbers places, const MPI_Datatype* elements)
       : address(data), form(Form::typed), counts(sizes), offsets(places), types(elements) {}
 
   bool is_in_place() const { return address == MPI_IN_PLACE; }
@@ -42,13 +42,15 @@ struct Reduction {
   MPI_Op op;
 };
 
-Collective describe_bcast(Communicator& comm, const Side& data, int root);
-Collective describe_gather(Communicator& comm, const Side& send, const Side& receive, int root);
-Collective describe_scatter(Communicator& comm, const Side& send, const Side& receive, int root);
-Collective describe_allgather(Communicator& comm, const Side& send, const Side& receive);
-Collective describe_alltoall(Communicator& comm, const Side& send, const Side& receive);
-Collective describe_neighbours(Communicator& comm, Pattern pattern, const Side& send,
-                               const Side& receive);
+Collective describe_bcast(Communicator& comm, const CallSide& data, int root);
+Collective describe_gather(Communicator& comm, const CallSide& send, const CallSide& receive,
+                           int root);
+Collective describe_scatter(Communicator& comm, const CallSide& send, const CallSide& receive,
+                            int root);
+Collective describe_allgather(Communicator& comm, const CallSide& send, const CallSide& receive);
+Collective describe_alltoall(Communicator& comm, const CallSide& send, const CallSide& receive);
+Collective describe_neighbours(Communicator& comm, Pattern pattern, const CallSide& send,
+                               const CallSide& receive);
 
 Collective describe_reduce(Communicator& comm, const Reduction& call, int root);
 // For allreduce, scan and exscan.

@@ -9,25 +9,25 @@
 namespace roster::mpi {
 namespace {
 
-constexpr std::array<std::string_view, pattern_count> pattern_names = {"barrier",
-                                                                       "bcast",
-                                                                       "allgather",
-                                                                       "allgatherv",
-                                                                       "alltoall",
-                                                                       "reduce",
-                                                                       "allreduce",
-                                                                       "reduce_scatter",
-                                                                       "reduce_scatter_block",
-                                                                       "alltoallv",
-                                                                       "alltoallw",
-                                                                       "gather",
-                                                                       "gatherv",
-                                                                       "scatter",
-                                                                       "scatterv",
-                                                                       "scan",
-                                                                       "exscan",
-                                                                       "neighbor_allgather",
-                                                                       "neighbor_alltoall"};
+constexpr std::array<std::string_view, collective_kinds> pattern_names = {"barrier",
+                                                                          "bcast",
+                                                                          "allgather",
+                                                                          "allgatherv",
+                                                                          "alltoall",
+                                                                          "reduce",
+                                                                          "allreduce",
+                                                                          "reduce_scatter",
+                                                                          "reduce_scatter_block",
+                                                                          "alltoallv",
+                                                                          "alltoallw",
+                                                                          "gather",
+                                                                          "gatherv",
+                                                                          "scatter",
+                                                                          "scatterv",
+                                                                          "scan",
+                                                                          "exscan",
+                                                                          "neighbor_allgather",
+                                                                          "neighbor_alltoall"};
 
 constexpr std::array<std::string_view, method_count> method_names = {"auto",
                                                                      "shared",
@@ -50,7 +50,7 @@ constexpr std::array<std::string_view, method_count> method_names = {"auto",
 
 std::string_view name_of(Pattern pattern) { return pattern_names[static_cast<int>(pattern)]; }
 
-constinit std::array<Choice, pattern_count> Choice::all;
+constinit std::array<Choice, collective_kinds> Choice::all;
 
 void Choice::load(Pattern pattern) {
   loaded_ = true;

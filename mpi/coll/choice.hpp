@@ -33,7 +33,7 @@ enum class Pattern : std::uint8_t {
   neighbor_allgather,
   neighbor_alltoall,
 };
-constexpr int pattern_count = static_cast<int>(Pattern::neighbor_alltoall) + 1;
+constexpr int collective_kinds = static_cast<int>(Pattern::neighbor_alltoall) + 1;
 std::string_view name_of(Pattern pattern);
 
 // base/settings/collective_table.cpp says which collective has which.
@@ -92,7 +92,7 @@ class Choice {
   void load(Pattern pattern);
   Counter& find_counter(Method method);
 
-  static std::array<Choice, pattern_count> all;
+  static std::array<Choice, collective_kinds> all;
 
   bool loaded_ = false;
   Pattern pattern_{};

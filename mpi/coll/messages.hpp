@@ -9,9 +9,9 @@ namespace roster::mpi {
 
 class Messages {
  public:
-  // `peers` gives the world rank of each rank that send and receive name.
-  Messages(Channel& channel, std::span<const int> peers, std::size_t capacity)
-      : channel_(channel), peers_(peers), transfers_(capacity * sizeof(Transfer)) {}
+  // `world_ranks` gives the world rank of each rank that send and receive name.
+  Messages(Channel& channel, std::span<const int> world_ranks, std::size_t capacity)
+      : channel_(channel), peers_(world_ranks), transfers_(capacity * sizeof(Transfer)) {}
   explicit Messages(Team& team, std::size_t capacity = 2)
       : Messages(team.channel, team.world_ranks, capacity) {}
 

@@ -26,7 +26,7 @@ struct Channel {
   // The first thing that went wrong. The collective goes on, so that the others do not hang.
   std::unique_ptr<MpiError> error;
 
-  int tag() const { return number * pattern_count + static_cast<int>(pattern); }
+  int tag() const { return number * collective_kinds + static_cast<int>(pattern); }
   [[gnu::cold]] void note_mismatch(int world_rank, std::size_t sent, std::size_t expected);
 };
 

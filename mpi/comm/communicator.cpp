@@ -74,7 +74,7 @@ CollectiveQueue& Communicator::joint_queue() {
 }
 
 std::unique_ptr<CollectiveQueue> Communicator::make_queue() {
-  constexpr int spare_channels = INT_MAX / pattern_count - first_spare_channel;
+  constexpr int spare_channels = INT_MAX / collective_kinds - first_spare_channel;
   queues_made_ = (queues_made_ + 1) % spare_channels;
   return std::make_unique<CollectiveQueue>(context + 1, first_spare_channel + queues_made_,
                                            local_group, remote_group);

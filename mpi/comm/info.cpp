@@ -34,7 +34,7 @@ Ref<Info> Info::make_predefined(MPI_Info handle) {
 
 Ref<Info> Info::of_environment(std::vector<std::string_view> command) {
   const std::string own_words = read_file("/proc/self/cmdline", SIZE_MAX);
-  if (command.empty()) command = split(own_words, std::string_view("\0", 1));
+  if (command.empty()) command = roster::split(own_words, std::string_view("\0", 1));
   auto info = make<Info>();
   const auto add = [&](std::string_view key, std::string_view value) {
     if (!value.empty()) info->set(key, value.substr(0, MPI_MAX_INFO_VAL - 1));

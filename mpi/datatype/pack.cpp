@@ -28,7 +28,7 @@ template <std::size_t Size>
   std::memcpy(to, from, length);
 }
 
-struct Blocks {
+struct StridedCopy {
   std::byte* to;
   std::ptrdiff_t to_stride;
   const std::byte* from;
@@ -38,7 +38,7 @@ struct Blocks {
 };
 
 template <std::size_t Size>
-void move_exact_blocks(Blocks blocks) {
+void move_exact_blocks(StridedCopy blocks) {
   auto [to, to_stride, from, from_stride, length, count] = blocks;
   if constexpr (Size == 4 || Size == 8) {
     // Processors load more often than they store, so values are gathered into wide stores.
@@ -62,7 +62,7 @@ void move_exact_blocks(Blocks blocks) {
 }
 
 template <std::size_t Size>
-void move_short_blocks(Blocks blocks) {
+void move_short_blocks(StridedCopy blocks) {
   auto [to, to_stride, from, from_stride, length, count] = blocks;
   if (length == Size) return move_exact_blocks<Size>(blocks);
   for (; count != 0; --count, to += to_stride, from += from_stride) {
@@ -70,7 +70,7 @@ void move_short_blocks(Blocks blocks) {
   }
 }
 
-void move_blocks(Blocks blocks) {
+void move_blocks(StridedCopy blocks) {
   if (blocks.length < 2) return move_exact_blocks<1>(blocks);
   if (blocks.length < 4) return move_short_blocks<2>(blocks);
   if (blocks.length < 8) return move_short_blocks<4>(blocks);
@@ -94,8 +94,8 @@ struct Packer {
 
   static void blocks(std::byte* memory, std::ptrdiff_t stride, std::byte* tight,
                      std::ptrdiff_t tight_stride, std::size_t length, std::size_t count) {
-    move_blocks(Packing ? Blocks{tight, tight_stride, memory, stride, length, count}
-                        : Blocks{memory, stride, tight, tight_stride, length, count});
+    move_blocks(Packing ? StridedCopy{tight, tight_stride, memory, stride, length, count}
+                        : StridedCopy{memory, stride, tight, tight_stride, length, count});
   }
 
   void walk(const Layout& layout, std::byte* base, std::size_t skip, std::size_t bytes) {

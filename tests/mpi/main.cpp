@@ -67,7 +67,8 @@ int main(int argc, char** argv) {
   int granted = 0;
   MPI_Init_thread(&argc, &argv, is_threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &granted);
   for (const auto& [name, body] : all_cases()) {
-    if (fnmatch(wanted, name, FNM_EXTMATCH) != 0 || (fnmatch("threads_*", name, 0) == 0) != is_threaded) {
+    if (fnmatch(wanted, name, FNM_EXTMATCH) != 0 ||
+        (fnmatch("threads_*", name, 0) == 0) != is_threaded) {
       continue;
     }
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
