@@ -45,8 +45,10 @@ void move_exact_blocks(StridedCopy blocks) {
     using Word = std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>;
     using Wide [[gnu::vector_size(16)]] = Word;
     constexpr std::size_t words = sizeof(Wide) / Size;
+    std::size_t groups = to_stride == Size ? count / words : 0;
+    count -= groups * words;
 #pragma GCC unroll 4
-    for (; to_stride == Size && count >= words; count -= words, to += sizeof(Wide)) {
+    for (; groups != 0; --groups, to += sizeof(Wide)) {
       Wide wide{};
 #pragma GCC unroll 4
       for (std::size_t index = 0; index < words; ++index, from += from_stride) {
