@@ -78,7 +78,9 @@ void Connection::begin(Attempt attempt) {
 Descriptor Connection::start_carrier(Descriptor stream) {
   if (attempt_ == Attempt::kept) {
     // If this fails, the keeper has hung up, which we hear next.
-    send_with_descriptor(keeper_.get(), KeepRequest{target_, dialer_.options}.to_bytes(), stream);
+    send_with_descriptor(
+        keeper_.get(), KeepRequest{target_, dialer_.options, dialer_.config().digest()}.to_bytes(),
+        stream);
     return std::move(keeper_);
   }
   Pipe errors = make_pipe();
@@ -146,10 +148,7 @@ void Connection::read_greeting() {
     dialer_.done_asking(*this);
     // With StrictHostKeyChecking off, ssh only warns of these. Nothing of the job has left yet.
     drain_diagnostics();
-    const SshFailure failure = classify_ssh_failure(diagnostics_text_);
-    if (failure == SshFailure::changed_key || failure == SshFailure::revoked_key) {
-      return end(explain_ssh_failure(failure, target_.name));
-    }
+    if (!key_fault_.empty()) return end(key_fault_);
   }
   if (greeting_.complete()) return become_ready();
   send_reply();
@@ -178,12 +177,21 @@ void Connection::drain_diagnostics() {
   std::array<char, 65536> block;  // as much as the pipe holds
   if (!diagnostics_) return;
   const ssize_t size = ::read(diagnostics_.get(), block.data(), block.size());
-  if (size > 0) keep_tail(diagnostics_text_, {block.data(), static_cast<std::size_t>(size)});
+  if (size > 0) note_diagnostics({block.data(), static_cast<std::size_t>(size)});
   if (size > 0 || (size < 0 && errno == EAGAIN)) return;
   diagnostics_.close();
   if (attempt_ != Attempt::kept) return;
   timer_.start(
       0, [this] { greeting_.begun() ? carrier_ended("the kept connection closed") : begin_ssh(); });
+}
+
+// A warning about the key is looked for now: a long banner may push it out of the tail.
+void Connection::note_diagnostics(std::string_view text) {
+  const SshFailure failure = classify_ssh_failure(diagnostics_text_ + std::string(text));
+  if (failure == SshFailure::changed_key || failure == SshFailure::revoked_key) {
+    key_fault_ = explain_ssh_failure(failure, target_.name);
+  }
+  keep_tail(diagnostics_text_, text);
 }
 
 void Connection::read_diagnostics() {
@@ -200,6 +208,7 @@ void Connection::carrier_ended(const std::string& how) {
   }
 
   if (target_.method == Method::ssh && !greeting_.begun()) {
+    if (!key_fault_.empty()) return end(key_fault_);
     const SshFailure failure = classify_ssh_failure(diagnostics_text_);
     const bool user_can_help = failure == SshFailure::unknown_key || failure == SshFailure::denied;
     if (attempt_ == Attempt::ssh && user_can_help && dialer_.can_ask()) {

@@ -50,6 +50,7 @@ class Connection {
   void send_reply();
   void read_diagnostics();
   void drain_diagnostics();
+  void note_diagnostics(std::string_view text);
   void become_ready();
   void carrier_ended(const std::string& how);
   void end(std::string cause);
@@ -68,6 +69,7 @@ class Connection {
   Greeting greeting_;
   std::string_view reply_;
   std::string diagnostics_text_;
+  std::string key_fault_;
   std::shared_ptr<Connection*> self_ = std::make_shared<Connection*>(this);  // for libssh's thread
 };
 

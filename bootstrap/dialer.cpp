@@ -1,10 +1,12 @@
 #include "bootstrap/dialer.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "base/error.hpp"
 #include "bootstrap/connection.hpp"
 #include "bootstrap/keeper_socket.hpp"
 
@@ -28,18 +30,24 @@ Descriptor Dialer::keeper() {
   return socket || options.keep == 0 ? std::move(socket) : start_keeper();
 }
 
-std::optional<SshRoute> Dialer::libssh_route(const Target& target) {
-  if (target.method != Method::ssh || !options.program.empty() || !options.arguments.empty()) {
-    return std::nullopt;
-  }
-  if (!config_) config_.emplace();
-  return config_->route(target);
+SshConfig& Dialer::config() { return config_ ? *config_ : config_.emplace(); }
+
+bool Dialer::uses_plain_ssh(const Target& target) const {
+  return target.method == Method::ssh && options.program.empty() && options.arguments.empty();
 }
 
-bool Dialer::can_delegate(const Target& target) {
-  const auto route = libssh_route(target);
-  return options.keep == 0 && route && route->address == target.name && target.user.empty() &&
-         route->user.empty() && route->port == (target.port != 0 ? target.port : 22);
+std::optional<SshRoute> Dialer::libssh_route(const Target& target) {
+  return uses_plain_ssh(target) ? config().route(target, options.known_hosts) : std::nullopt;
+}
+
+std::optional<Target> Dialer::delegated(const Target& target) {
+  return uses_plain_ssh(target) && options.keep == 0 ? config().portable(target) : std::nullopt;
+}
+
+void Dialer::trust_only(std::string_view known_hosts) {
+  trusted_keys_.reset(check(::memfd_create("known_hosts", MFD_CLOEXEC), "keep the host keys"));
+  if (!write_all(trusted_keys_.get(), known_hosts)) fail_with_errno("keep the host keys");
+  options.known_hosts = fmt::format("/proc/{}/fd/{}", ::getpid(), trusted_keys_.get());
 }
 
 bool Dialer::can_ask() const {

@@ -31,8 +31,11 @@ class Dialer {
   // Nothing if the host needs the system's ssh.
   std::optional<SshRoute> libssh_route(const Target& target);
 
-  // Whether another host would reach the same machine, as the same user, by the name alone.
-  bool can_delegate(const Target& target);
+  // The target as another host would have to name it, if one could reach it in our place.
+  std::optional<Target> delegated(const Target& target);
+  // For that other host: the launcher's keys decide, and not its own.
+  void trust_only(std::string_view known_hosts);
+  SshConfig& config();
 
   // Only one connection at a time may put questions to the user.
   bool can_ask() const;
@@ -42,11 +45,14 @@ class Dialer {
 
   Loop& loop;
   Signals& signals;
-  const Options options;
+  Options options;
   const std::function<int()> run_local_proxy;
 
  private:
+  bool uses_plain_ssh(const Target& target) const;
+
   std::optional<SshConfig> config_;
+  Descriptor trusted_keys_;
   std::deque<Connection*> askers_;
   Timer next_asker_;
 };

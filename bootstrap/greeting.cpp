@@ -23,13 +23,13 @@ std::string own_architecture() {
 
 std::string proxy_greeting() { return fmt::format("{}proxy {}\n", mark, proxy_version); }
 
-// 126 and 127 mean that the program is there but cannot run: it lacks a library, say.
+// Any other status means that the program lacks a library, say, or is another vendor's mpirun.
 std::vector<std::string> proxy_command(const Options& options) {
-  return {"/bin/sh", "-c",
-          fmt::format(R"(if [ -x "$1" ]; then "$1" {}; case $? in 126|127) ;; *) exit;; esac; fi; )"
-                      R"sh(echo "{}absent $(uname -sm)"; read -r next && eval "$next")sh",
-                      options.proxy_argument, mark),
-          "sh", options.installed_proxy};
+  const std::string script = fmt::format(
+      R"sh(if [ -x "$1" ]; then "$1" {0}; case $? in 0|{1}|129|1[3-9]?) exit;; esac; fi; )sh"
+      R"sh(echo "{2}absent $(uname -sm)"; read -r mark next && [ "$mark " = "{2}" ] && eval "$next")sh",
+      options.proxy_argument, proxy_failed, mark);
+  return {"/bin/sh", "-c", script, "sh", options.installed_proxy};
 }
 
 std::string proxy_command_line(const Options& options) {
@@ -71,7 +71,8 @@ std::string_view Greeting::answer(std::string_view message) {
           "the same path as here",
           detail, own_architecture());
     }
-    return script_ = own_shipment().script(fmt::format("{}send", mark), proxy_argument_);
+    return script_ = std::string(mark) +
+                     own_shipment().script(fmt::format("{}send", mark), proxy_argument_);
   } else if (word == "send") {
     return own_shipment().bytes();
   }

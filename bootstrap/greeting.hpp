@@ -13,6 +13,9 @@ namespace roster::bootstrap {
 // The first thing that a proxy writes.
 std::string proxy_greeting();
 
+// A proxy that has greeted exits with this, with 0, or by a signal.
+inline constexpr int proxy_failed = 99;
+
 // The command that starts the proxy, as words and as a line for any login shell.
 std::vector<std::string> proxy_command(const Options& options);
 std::string proxy_command_line(const Options& options);

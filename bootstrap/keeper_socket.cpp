@@ -32,7 +32,7 @@ int at_keeper_address(SocketCall call, const Descriptor& socket) {
 // Each field ends with a zero byte, which none can hold.
 std::string KeepRequest::connection_key() const {
   std::vector<std::string> fields{target.name, target.user, std::to_string(target.port),
-                                  options.program};
+                                  options.program, std::to_string(config_digest)};
   fields.insert(fields.end(), options.arguments.begin(), options.arguments.end());
   std::string bytes;
   for (const std::string& field : fields) bytes.append(field).push_back('\0');
@@ -49,12 +49,13 @@ KeepRequest KeepRequest::from_bytes(std::string_view bytes) {
     fields.emplace_back(bytes.substr(0, end));
     bytes.remove_prefix(end + 1);
   }
-  constexpr std::ptrdiff_t fixed_fields = 5;
+  constexpr std::ptrdiff_t fixed_fields = 6;
   if (std::ssize(fields) < fixed_fields) fail("the request to the keeper is cut short");
   return {{fields[1], fields[2], to_number<int>(fields[3]).value()},
           {.program = fields[4],
            .arguments = {fields.begin() + fixed_fields, fields.end()},
-           .keep = to_number<double>(fields[0]).value()}};
+           .keep = to_number<double>(fields[0]).value()},
+          to_number<std::size_t>(fields[5]).value()};
 }
 
 // Not under TMPDIR, which may differ from one launch to the next, or be too long for a socket.

@@ -19,6 +19,7 @@ inline constexpr std::string_view stop_request = "stop";
 struct KeepRequest {
   Target target;
   Options options;  // with no `keep` time, only a connection that is there already will do
+  std::size_t config_digest = 0;
 
   std::string to_bytes() const;
   static KeepRequest from_bytes(std::string_view bytes);

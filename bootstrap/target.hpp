@@ -24,7 +24,8 @@ struct Options {
   std::string installed_proxy;  // where mpirun is on the launching host
   std::string program;          // in place of ssh or srun, if not empty
   std::vector<std::string> arguments;
-  double keep = 0;  // the seconds for which connections stay up after the job
+  double keep = 0;          // the seconds for which connections stay up after the job
+  std::string known_hosts;  // if not empty, the only file of host keys to trust
   std::string_view proxy_argument = job_proxy_argument;
 };
 

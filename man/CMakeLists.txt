@@ -1,7 +1,13 @@
 find_program(SCDOC scdoc REQUIRED)
 
+set(settings_page ${CMAKE_CURRENT_BINARY_DIR}/roster-settings.7.scd)
+add_custom_command(OUTPUT ${settings_page} DEPENDS mpirun roster-settings.7.awk
+  COMMAND mpirun --help=all > help.txt
+  COMMAND awk -f ${CMAKE_CURRENT_SOURCE_DIR}/roster-settings.7.awk help.txt > ${settings_page}
+  VERBATIM)
+
 file(GLOB sources CONFIGURE_DEPENDS *.scd)
-foreach(source ${sources})
+foreach(source ${sources} ${settings_page})
   cmake_path(GET source STEM LAST_ONLY page)
   string(REGEX MATCH "[0-9]$" section ${page})
   set(folder ${PROJECT_BINARY_DIR}/share/man/man${section})

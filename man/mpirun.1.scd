@@ -159,19 +159,23 @@ or cannot run, and the architecture is the same, the program and its libraries
 are sent to _~/.cache/roster/_, once for each build. The host's own C library
 must be no older than this one's. The cache may be deleted when no job runs.
 
-Past the fan-out, proxies start other proxies, with their own host's SSH
-settings. A host that one cannot reach in 5 s is started by *mpirun* itself.
-Inside a Slurm allocation the proxies are started with *srun*.
+Past the fan-out, proxies start other proxies. They log in with their own host's
+keys, and check host keys against this host's known_hosts. A host that one cannot
+reach in 5 s is started by *mpirun* itself. So is any host whose SSH configuration
+says where its name leads or where its key is kept (HostName, ProxyJump,
+UserKnownHostsFile and the like), and every host under *-launcher-exec*,
+*-launcher-args*, *--keep* or Slurm. Inside a Slurm allocation the proxies are started with *srun*.
 
 # OUTPUT
 
 Bytes arrive exactly as written. A slow reader blocks the ranks, as a pipe would.
-When the reader has gone, as after *| head*, the job ends.
+When the reader has gone, as after *| head*, the job ends. After a time-out or a
+signal and the grace time, output that nobody has read for 4 s is dropped.
 
 Lines of different ranks do not mix. An unfinished line, such as a prompt, shows
 after 50 ms, and other ranks' output then waits for its end. After 3 s of such
 waiting (1 s on a terminal) the line is ended with a newline, unless it holds
-binary data. A last line that has no newline gets one only under a label.
+binary data. A line that a program's own full buffer has cut waits for its rest. A last line that has no newline gets one only under a label.
 
 # SIGNALS
 

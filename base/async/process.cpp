@@ -22,6 +22,7 @@ namespace roster {
 namespace {
 
 std::optional<rlimit> original_descriptor_limit;
+std::span<char> argument_bytes;
 
 // Shared with the child, which borrows our memory until it execs.
 struct Birth {
@@ -95,6 +96,16 @@ pid_t spawn(const Command& command) {
     throw std::system_error(birth.error, std::generic_category());
   }
   return child;
+}
+
+void lend_arguments(std::span<char*> arguments) {
+  argument_bytes = {arguments.front(), std::strchr(arguments.back(), '\0')};
+}
+
+void rename_process(std::string_view name) {
+  ::prctl(PR_SET_NAME, std::string(name).c_str());
+  std::ranges::fill(argument_bytes, '\0');
+  name.copy(argument_bytes.data(), argument_bytes.size());
 }
 
 Descriptor take_over(int standard_stream) {

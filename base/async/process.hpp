@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,10 @@ struct Command {
 
 // Returns once the program runs. Throws std::system_error if it cannot.
 pid_t spawn(const Command& command);
+
+// For ps and pkill. The name also replaces the arguments that main has lent.
+void lend_arguments(std::span<char*> arguments);
+void rename_process(std::string_view name);
 
 // Moves standard input or output to a descriptor that no child inherits.
 Descriptor take_over(int standard_stream);

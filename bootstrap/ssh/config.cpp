@@ -28,6 +28,12 @@ constexpr std::string_view handled_keywords =
     "ciphers hostname identityfile kexalgorithms port stricthostkeychecking user "
     "userknownhostsfile";
 
+// These say where a name leads, or whose word on its key counts. The last two are lines that we
+// could not follow.
+constexpr std::string_view routing_keywords =
+    "canonicalizehostname globalknownhostsfile hostkeyalias hostname knownhostscommand "
+    "proxycommand proxyjump revokedhostkeys userknownhostsfile host include";
+
 // All are among ssh's defaults. The ciphers need no MAC; those that processors speed up are first.
 constexpr std::string_view offered_key_exchanges =
     "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,"
@@ -39,6 +45,10 @@ bool is_among(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, " ,"), word) > 0;
 }
 
+bool is_one_plain_word(std::string_view value) {
+  return value.find_first_of(" \t\"'\\%$#") == std::string_view::npos;
+}
+
 bool matches(std::string_view pattern, std::string_view text) {
   return ::fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
 }
@@ -48,7 +58,8 @@ bool matches(std::string_view pattern, std::string_view text) {
 std::string allowed_algorithms(std::string_view offered, std::string_view configured) {
   const auto listed = split(configured, "^,");
   if (listed.empty() || configured.starts_with('+')) return std::string(offered);
-  if (!configured.starts_with('-')) return is_among(offered, listed[0]) ? std::string(listed[0]) : "";
+  if (!configured.starts_with('-'))
+    return is_among(offered, listed[0]) ? std::string(listed[0]) : "";
   std::string allowed;
   for (const auto name : split(offered, ",")) {
     const auto removes = [&](auto pattern) { return matches(pattern, name); };
@@ -142,16 +153,59 @@ bool SshConfig::has_markers(const std::string& known_hosts) {
   return entry->second;
 }
 
-std::optional<SshRoute> SshConfig::route(const Target& target) {
+bool SshConfig::Line::applies_to(const std::string& host) const {
+  return std::ranges::all_of(scope, [&](const auto& list) { return matches_host(list, host); });
+}
+
+std::optional<Target> SshConfig::portable(const Target& target) const {
+  Target result = target;
+  bool is_after_match = false;
+  for (const Line& line : lines_) {
+    if (!line.applies_to(target.name)) continue;
+    is_after_match |= line.keyword == "match";
+    const bool names_login = line.keyword == "user" || line.keyword == "port";
+    if (is_among(routing_keywords, line.keyword) ||
+        (names_login && (is_after_match || !is_one_plain_word(line.value)))) {
+      return std::nullopt;
+    }
+    if (line.keyword == "user" && result.user.empty()) result.user = line.value;
+    if (line.keyword == "port" && result.port == 0)
+      result.port = to_number<int>(line.value).value_or(0);
+  }
+  return result;
+}
+
+std::string SshConfig::known_hosts() const {
+  std::string text;
+  for (const std::string file : {home_ / ".ssh/known_hosts", system_folder_ / "ssh_known_hosts"}) {
+    text.append(text_if_readable(file))
+        .append("\n")
+        .append(text_if_readable(file + "2"))
+        .append("\n");
+  }
+  return text;
+}
+
+std::size_t SshConfig::digest() {
+  if (!digest_) {
+    std::string text = known_hosts();
+    for (const Line& line : lines_) {
+      for (const auto& pattern : line.scope.back()) text.append(pattern).append(" ");
+      text.append(line.keyword).append(" ").append(line.value).append("\n");
+    }
+    digest_ = std::hash<std::string>()(text);
+  }
+  return *digest_;
+}
+
+std::optional<SshRoute> SshConfig::route(const Target& target,
+                                         const std::string& only_known_hosts) {
   std::map<std::string_view, std::string> first_values;
   SshRoute route;
   for (const Line& line : lines_) {
-    const auto applies = [&](const auto& patterns) { return matches_host(patterns, target.name); };
-    if (!std::ranges::all_of(line.scope, applies) || is_among(harmless_keywords, line.keyword)) {
-      continue;
-    }
-    const bool one_plain_word = line.value.find_first_of(" \t\"'\\%$#") == std::string::npos;
-    if (!is_among(handled_keywords, line.keyword) || !one_plain_word) return std::nullopt;
+    if (!line.applies_to(target.name) || is_among(harmless_keywords, line.keyword)) continue;
+    if (!is_among(handled_keywords, line.keyword) || !is_one_plain_word(line.value))
+      return std::nullopt;
     if (line.keyword == "identityfile") route.identities.push_back(expand_home(line.value));
     first_values.try_emplace(line.keyword, line.value);
   }
@@ -163,14 +217,17 @@ std::optional<SshRoute> SshConfig::route(const Target& target) {
   route.user = target.user.empty() ? value_or("user", "") : target.user;
   route.port = target.port != 0 ? target.port : to_number<int>(value_or("port", "22")).value_or(0);
   route.known_hosts = expand_home(value_or("userknownhostsfile", "~/.ssh/known_hosts"));
+  route.system_known_hosts = system_folder_ / "ssh_known_hosts";
+  if (!only_known_hosts.empty()) route.known_hosts = route.system_known_hosts = only_known_hosts;
   route.key_exchanges = allowed_algorithms(offered_key_exchanges, value_or("kexalgorithms", ""));
   route.ciphers = allowed_algorithms(offered_ciphers, value_or("ciphers", ""));
-  route.accepts_any_new_key = route.known_hosts == "/dev/null" &&
-                              is_among("no off false accept-new", lower_case(value_or("stricthostkeychecking", "")));
+  route.accepts_any_new_key =
+      route.known_hosts == "/dev/null" &&
+      is_among("no off false accept-new", lower_case(value_or("stricthostkeychecking", "")));
 
-  for (const std::string& file :
-       {route.known_hosts, (system_folder_ / "ssh_known_hosts").string()}) {
-    if (has_markers(file) || has_markers(file + "2")) return std::nullopt;
+  for (const std::string& file : {route.known_hosts, route.system_known_hosts}) {
+    if (has_markers(file) || (only_known_hosts.empty() && has_markers(file + "2")))
+      return std::nullopt;
   }
   if (route.port == 0 || route.key_exchanges.empty() || route.ciphers.empty()) return std::nullopt;
   return route;

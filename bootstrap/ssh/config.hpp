@@ -18,6 +18,7 @@ struct SshRoute {
   int port = 0;
   std::vector<std::string> identities;  // the usual key files if empty
   std::string known_hosts;
+  std::string system_known_hosts;
   std::string key_exchanges;  // both as comma lists
   std::string ciphers;
   bool accepts_any_new_key = false;  // the user turned checking off, and records no keys
@@ -29,7 +30,16 @@ class SshConfig {
   SshConfig(std::filesystem::path home, std::filesystem::path system_folder);
 
   // Nothing if the host needs the system's ssh.
-  std::optional<SshRoute> route(const Target& target);
+  std::optional<SshRoute> route(const Target& target, const std::string& only_known_hosts = "");
+
+  // The target with its user and port filled in, unless more of the configuration is needed to
+  // reach the right machine or to know its key.
+  std::optional<Target> portable(const Target& target) const;
+  // The text of the usual known-hosts files.
+  std::string known_hosts() const;
+
+  // Changes when the configuration or those files do.
+  std::size_t digest();
 
  private:
   // A line applies to a host that matches every enclosing Host line.
@@ -38,6 +48,8 @@ class SshConfig {
     Scope scope;
     std::string keyword;  // in lower case
     std::string value;
+
+    bool applies_to(const std::string& host) const;
   };
 
   void read(const std::filesystem::path& file, const std::filesystem::path& base,
@@ -48,6 +60,7 @@ class SshConfig {
   std::filesystem::path home_;
   std::filesystem::path system_folder_;
   std::vector<Line> lines_;
+  std::optional<std::size_t> digest_;
   std::map<std::string, bool> markers_;
 };
 

@@ -20,10 +20,18 @@ LibsshEnd run_session(const SshRoute& route, const std::string& command, const C
   std::vector<const char*> identities;
   for (const auto& file : route.identities) identities.insert(identities.begin(), file.c_str());
   identities.push_back(nullptr);
-  const LibsshRequest request{
-      route.address.c_str(), route.user.c_str(),        route.port,
-      identities.data(),     route.known_hosts.c_str(), route.key_exchanges.c_str(), route.ciphers.c_str(), route.accepts_any_new_key,
-      command.c_str(),       channels.stream.get(),     channels.diagnostics.get()};
+  const LibsshRequest request{route.address.c_str(),
+                              route.user.c_str(),
+                              route.port,
+                              identities.data(),
+                              route.known_hosts.c_str(),
+                              route.system_known_hosts.c_str(),
+                              route.key_exchanges.c_str(),
+                              route.ciphers.c_str(),
+                              route.accepts_any_new_key,
+                              command.c_str(),
+                              channels.stream.get(),
+                              channels.diagnostics.get()};
   return run(&request);
 }
 

@@ -34,7 +34,10 @@ bool configure(ssh_session session, const LibsshRequest& request) {
   return set(SSH_OPTIONS_PROCESS_CONFIG, &no) && set(SSH_OPTIONS_NODELAY, &yes) &&
          set(SSH_OPTIONS_TIMEOUT, &patience) && set(SSH_OPTIONS_HOST, request.address) &&
          set(SSH_OPTIONS_PORT, &request.port) && set(SSH_OPTIONS_KNOWNHOSTS, request.known_hosts) &&
-         set(SSH_OPTIONS_CIPHERS_C_S, request.ciphers) && set(SSH_OPTIONS_CIPHERS_S_C, request.ciphers) && set(SSH_OPTIONS_KEY_EXCHANGE, request.key_exchanges) &&
+         set(SSH_OPTIONS_GLOBAL_KNOWNHOSTS, request.system_known_hosts) &&
+         set(SSH_OPTIONS_CIPHERS_C_S, request.ciphers) &&
+         set(SSH_OPTIONS_CIPHERS_S_C, request.ciphers) &&
+         set(SSH_OPTIONS_KEY_EXCHANGE, request.key_exchanges) &&
          (*request.user == '\0' || set(SSH_OPTIONS_USER, request.user));
 }
 

@@ -12,6 +12,7 @@ struct LibsshRequest {
   int port;
   const char* const* identities;  // ends with a null
   const char* known_hosts;
+  const char* system_known_hosts;
   const char* key_exchanges;
   const char* ciphers;
   bool accepts_any_new_key;

@@ -17,6 +17,13 @@ Command system_ssh_command(const Target& target, const Options& options, bool ma
   if (std::filesystem::path(command.program).filename() == "ssh") {
     // A quieter level would hide why a connection failed, and that a host key has changed.
     words.insert(words.end(), {"-T", "-x", "-oLogLevel=INFO", "-oClearAllForwardings=yes"});
+    // As a master, ours would take other sessions down with it. One that exists is still used.
+    words.emplace_back("-oControlMaster=no");
+    if (!options.known_hosts.empty()) {
+      words.insert(words.end(),
+                   {"-oStrictHostKeyChecking=yes", "-oUpdateHostKeys=no",
+                    "-oGlobalKnownHostsFile=none", "-oUserKnownHostsFile=" + options.known_hosts});
+    }
     if (!may_ask) words.emplace_back("-oBatchMode=yes");
   }
   if (!target.user.empty()) words.insert(words.end(), {"-l", target.user});

@@ -183,7 +183,6 @@ class CommandLineParser {
       case OptionKind::plan: line_.placement.plan_file = value; break;
       case OptionKind::report: line_.report_file = value; break;
       case OptionKind::settings: listing_ = chosen(given, "table, json"); break;
-      case OptionKind::check: check_ = true; break;
       case OptionKind::ignored:
         line_.warnings.push_back(fmt::format("{} {} has no effect: {}", given.typed,
                                              grammar::printable(value), given.option.help));
@@ -313,10 +312,6 @@ class CommandLineParser {
 
   void check_action(const Segments& typed) {
     const ExplainOptions& explain = line_.explain;
-    if (check_) {
-      if (line_.action == Action::explain) fail("--check and --explain conflict: give one of them");
-      line_.action = Action::check;
-    }
     if (line_.action != Action::explain && (explain.probe || !explain.topologies.empty())) {
       fail("{} works only with --explain", explain.probe ? "--probe" : "--topology");
     }
@@ -368,7 +363,6 @@ class CommandLineParser {
   const GivenOption* count_option_ = nullptr;
   std::string job_directory_;
   std::optional<std::size_t> listing_;
-  bool check_ = false;
 };
 
 }  // namespace

@@ -16,7 +16,6 @@ namespace roster {
 enum class Action : std::uint8_t {
   launch,
   explain,
-  check,
   version,
   print,  // --help and --settings: write CommandLine::text to standard output, and succeed
 };

@@ -33,7 +33,7 @@ Running:
   -genv NAME VALUE   set a variable for the ranks; -wdir DIR sets their directory
   -l                 start each line of output with its rank
   -timeout TIME      end the job after 30, 10m or 2h
-  --check            test the hosts; --settings shows every setting in force
+  --settings         show every setting in force, and where it came from
 
 More: mpirun --help=all, man mpirun, man roster-placement
 )";

@@ -31,7 +31,6 @@ constexpr Option option_rows[] = {
     {"plan", plan, "FILE", "place the ranks as a saved --explain=json says"},
     {"report", report, "FILE", "write each rank's outcome there, as JSON"},
     {"settings", settings, "[=json]", "show every setting, its value and where that came from"},
-    {"check", check, "", "test the hosts, and start nothing"},
     {"help h", help, "[=all]", "show the common options, or all of them"},
     {"version V info", version, "", "show the version"},
 

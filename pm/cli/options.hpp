@@ -28,7 +28,6 @@ enum class OptionKind : std::uint8_t {
   plan,
   report,
   settings,
-  check,
   help,
   version,
   harmless,     // another launcher's, asking for what is so anyway

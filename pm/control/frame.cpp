@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -11,25 +12,34 @@ namespace roster::control {
 
 using HeaderWords = std::array<std::uint32_t, 4>;
 
+// No text holds these bytes. The kind is the fourth.
+constexpr std::string_view frame_mark = "\xf5R\xc0";
+constexpr std::uint32_t frame_mark_bits = 0xc052f5;
+
 std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_size) {
   if (payload_size > largest_payload) {
     fail("a control message of {} bytes is past the limit of {}", payload_size, largest_payload);
   }
   return std::bit_cast<std::array<char, header_size>>(
-      HeaderWords{htole32(static_cast<std::uint32_t>(frame.kind)), htole32(frame.proxy),
-                  htole32(frame.subject), htole32(payload_size)});
+      HeaderWords{htole32(static_cast<std::uint32_t>(frame.kind) << 24 | frame_mark_bits),
+                  htole32(frame.proxy), htole32(frame.subject), htole32(payload_size)});
 }
 
 std::optional<Frame> take_frame(std::string_view& bytes) {
+  // A login script may have left something running that prints. The mark may be cut at the end.
+  const std::size_t undecided = std::min(bytes.size(), frame_mark.size() - 1);
+  bytes.remove_prefix(std::min(bytes.find(frame_mark), bytes.size() - undecided));
   if (bytes.size() < header_size) return std::nullopt;
   HeaderWords words;
   std::memcpy(words.data(), bytes.data(), header_size);
-  const auto kind = static_cast<Kind>(le32toh(words[0]));
+  const auto kind = static_cast<Kind>(le32toh(words[0]) >> 24);
   const std::size_t size = le32toh(words[3]);
   const std::size_t whole = header_size + size + frame_end.size();
   if (kind > Kind::gone || size > largest_payload ||
       (bytes.size() >= whole && !bytes.substr(0, whole).ends_with(frame_end))) {
-    fail("something else wrote into the control stream");
+    fail(
+        "something else wrote into the control stream; does a login script print in the "
+        "background?");
   }
   if (bytes.size() < whole) return std::nullopt;
   const Frame frame{kind, static_cast<int>(le32toh(words[1])), static_cast<int>(le32toh(words[2])),

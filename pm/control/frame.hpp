@@ -63,7 +63,8 @@ inline constexpr std::string_view frame_end = "\n";
 
 std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_size);
 
-// Takes a frame off the front of `bytes`, if a whole one is there. Throws on what is no frame.
+// Takes a frame off the front of `bytes`, if a whole one is there, and skips any text before it.
+// Throws if the frame is damaged.
 std::optional<Frame> take_frame(std::string_view& bytes);
 
 }  // namespace roster::control

@@ -56,7 +56,7 @@ bool Link::read_once() {
   const ssize_t size = ::read(input_.get(), received_.get() + used, capacity_ - used);
   if (size < 0 && errno == EAGAIN) return false;
   if (size <= 0) {
-    close("the connection closed");
+    close(plain_end);
     return false;
   }
   unanswered_beats_ = 0;

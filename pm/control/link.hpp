@@ -15,6 +15,8 @@ namespace roster::control {
 // not seconds, so that time for which we were stopped ourselves does not count.
 inline constexpr int missed_beats_limit = 5;
 
+inline constexpr const char* plain_end = "the connection closed";
+
 class Link {
  public:
   // Neither may destroy the link. A payload is valid during the call alone.

@@ -1,5 +1,8 @@
 #include "pm/control/messages.hpp"
 
+#include <endian.h>
+
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -23,12 +26,11 @@ namespace roster::control {
 
 FIELDS(Member, id, parent, target)
 FIELDS(JobOptions, name, bootstrap, detail, heartbeat, output_window, use_pmi_port, keep_log)
-FIELDS(Setup, options, self, below)
+FIELDS(Setup, options, self, below, known_hosts)
 FIELDS(Hello, identity, topology, log_file)
 FIELDS(AssignedRank, rank, app, reads_input, binding, variables, defaults)
 FIELDS(Assign, ranks)
 FIELDS(App, command, directory, path, size, inherited, given)
-FIELDS(MachineRun, machine, ranks)
 FIELDS(Prepare, group, first_process, universe_size, apps, inherited, machine_runs, machine_names,
        inheritance)
 FIELDS(Prepared, status, cause, app)
@@ -40,6 +42,11 @@ FIELDS(Waits, ranks)
 FIELDS(Gone, cause, noise)
 
 namespace {
+
+struct [[gnu::packed]] Run {
+  std::uint32_t machine;
+  std::uint16_t ranks;
+};
 
 // The library's own reader would recurse as deep as its input says.
 class BoundedReader : public nlohmann::detail::json_sax_dom_parser<nlohmann::json> {
@@ -101,6 +108,21 @@ MESSAGE(Failed);
 MESSAGE(Waits);
 MESSAGE(Gone);
 
+std::string pack_runs(std::span<const int> machine_of_rank) {
+  std::string bytes;
+  while (!machine_of_rank.empty()) {
+    const int machine = machine_of_rank.front();
+    std::uint16_t ranks = 1;
+    while (ranks < UINT16_MAX && ranks < machine_of_rank.size() &&
+           machine_of_rank[ranks] == machine)
+      ++ranks;
+    const Run run{htole32(machine), htole16(ranks)};
+    bytes.append(reinterpret_cast<const char*>(&run), sizeof run);
+    machine_of_rank = machine_of_rank.subspan(ranks);
+  }
+  return bytes;
+}
+
 pmi::Group pmi_group(const Prepare& prepare, const std::string& job_name) {
   pmi::Group group{.id = prepare.group,
                    .name = fmt::format("{}_{}", job_name, prepare.group),
@@ -108,8 +130,12 @@ pmi::Group pmi_group(const Prepare& prepare, const std::string& job_name) {
                    .machine_names = prepare.machine_names,
                    .inheritance = prepare.inheritance};
   for (const App& app : prepare.apps) group.app_sizes.push_back(app.size);
-  for (const MachineRun& run : prepare.machine_runs) {
-    group.machine_of_rank.insert(group.machine_of_rank.end(), run.ranks, run.machine);
+  Run run;
+  for (std::string_view rest = prepare.machine_runs; rest.size() >= sizeof run;
+       rest.remove_prefix(sizeof run)) {
+    std::memcpy(&run, rest.data(), sizeof run);
+    group.machine_of_rank.insert(group.machine_of_rank.end(), le16toh(run.ranks),
+                                 static_cast<int>(le32toh(run.machine)));
   }
   return group;
 }

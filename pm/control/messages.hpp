@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,7 @@ struct Setup {
   JobOptions options;
   Member self;
   std::vector<Member> below;
+  std::string known_hosts;  // the launcher's, if there is anybody below
 };
 
 struct Hello {
@@ -70,21 +72,19 @@ struct App {
   std::vector<std::string> given;  // NAME=VALUE from the options, later ones winning
 };
 
-struct MachineRun {
-  int machine = 0;
-  int ranks = 0;
-};
-
 struct Prepare {
   int group = 0;
   int first_process = 0;
   int universe_size = 0;
   std::vector<App> apps;
   std::vector<std::vector<std::string>> inherited;  // from the launcher's environment
-  std::vector<MachineRun> machine_runs;
+  std::string machine_runs;                         // from pack_runs
   std::vector<std::string> machine_names;
   std::string inheritance;
 };
+
+// Each rank's machine as runs of equal ones. Packed, since a cyclic job has a run for each rank.
+std::string pack_runs(std::span<const int> machine_of_rank);
 
 // The group as the PMI server takes it, less what differs from one proxy to the next.
 pmi::Group pmi_group(const Prepare& prepare, const std::string& job_name);

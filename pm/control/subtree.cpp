@@ -25,6 +25,7 @@ struct Subtree::Child {
   std::optional<bootstrap::Connection> connection;
   std::optional<Link> link;
   Timer deadline;
+  std::string damage;
 };
 
 Subtree::Subtree(bootstrap::Dialer& dialer, const JobOptions& options,
@@ -36,27 +37,29 @@ Subtree::Subtree(bootstrap::Dialer& dialer, const JobOptions& options,
 
 Subtree::~Subtree() = default;
 
-void Subtree::start(std::span<const Member> members) {
+void Subtree::start(std::span<const Member> members, const std::string& known_hosts) {
   while (!members.empty()) {
     const Member& child = members.front();
     const auto below = members.subspan(1);
     const auto next = std::ranges::find(below, child.parent, &Member::parent);
-    start_child(child, {below.begin(), next});
+    start_child({options_, child, {below.begin(), next}, next == below.begin() ? "" : known_hosts});
     members = {next, below.end()};
   }
 }
 
-void Subtree::start_child(const Member& member, std::span<const Member> below) {
+void Subtree::start_child(const Setup& setup) {
+  const Member& member = setup.self;
   child_towards_[member.id] = member.id;
-  for (const Member& other : below) child_towards_[other.id] = member.id;
+  for (const Member& other : setup.below) child_towards_[other.id] = member.id;
   Child& child = *(children_[member.id] = std::make_unique<Child>(member.id, dialer_.loop));
 
   bootstrap::Connection::Events events;
-  events.ready = [this, &child,
-                  setup = encode(Setup{options_, member, {below.begin(), below.end()}})](
-                     Descriptor stream) { connected(child, std::move(stream), setup); };
+  events.ready = [this, &child, bytes = encode(setup)](Descriptor stream) {
+    connected(child, std::move(stream), bytes);
+  };
   events.ended = [this, &child](bootstrap::Ending ending) {
     if (child.link) child.link->drain();
+    if (!child.damage.empty()) ending.cause = child.damage;
     remove(child.id, {std::move(ending.cause), std::move(ending.noise)});
   };
   child.connection.emplace(dialer_, member.target, std::move(events));
@@ -66,6 +69,7 @@ void Subtree::start_child(const Member& member, std::span<const Member> below) {
 void Subtree::connected(Child& child, Descriptor stream, const std::string& setup) {
   child.deadline.cancel();
   const auto closed = [this, &child](const std::string& cause) {
+    if (cause != plain_end) child.damage = cause;
     end_soon(child, carrier_end_limit, cause);
   };
   const auto heard = [this, &child](const Frame& frame) {

@@ -23,7 +23,7 @@ class Subtree {
   ~Subtree();
 
   // The first member is a child of ours.
-  void start(std::span<const Member> members);
+  void start(std::span<const Member> members, const std::string& known_hosts = "");
   void send(const Frame& frame);
   // Without a `gone` frame.
   void abandon(int child);
@@ -40,7 +40,7 @@ class Subtree {
  private:
   struct Child;
 
-  void start_child(const Member& member, std::span<const Member> below);
+  void start_child(const Setup& setup);
   void connected(Child& child, Descriptor stream, const std::string& setup);
   void end_soon(Child& child, double seconds, const std::string& cause);
   void remove(int id, const Gone& gone);

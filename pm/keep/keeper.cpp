@@ -1,4 +1,3 @@
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -112,7 +111,7 @@ class Keeper {
 }  // namespace
 
 int run_keeper() {
-  ::prctl(PR_SET_NAME, "roster-keeper");
+  rename_process("roster-keeper");
   // We must hold nothing of the launch that started us: a lock, a pipe, a mounted folder.
   ::closefrom(STDERR_FILENO + 1);
   check(::chdir("/"), "leave the working directory");

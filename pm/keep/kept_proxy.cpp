@@ -1,4 +1,3 @@
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -85,7 +84,7 @@ class KeptProxy {
 }  // namespace
 
 int run_kept_proxy() {
-  ::prctl(PR_SET_NAME, "roster-kept");
+  rename_process("roster-kept");
   raise_descriptor_limit();
   KeptProxy().run();
   return 0;

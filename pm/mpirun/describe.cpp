@@ -66,6 +66,11 @@ std::vector<std::string> settings_for_ranks(const Settings& settings) {
   return variables;
 }
 
+std::string directory_of(const Segment& segment, const Surroundings& surroundings) {
+  if (segment.directory.empty()) return surroundings.directory;
+  return std::filesystem::path(surroundings.directory) / segment.directory;
+}
+
 int universe_size(const Settings& settings, const Plan& plan) {
   const std::string size = settings.text("ROSTER_UNIVERSE_SIZE");
   if (size == "infinite") return -1;
@@ -86,14 +91,11 @@ control::Prepare describe_group(const Surroundings& surroundings, std::span<cons
     const auto [index, is_new] = inherited_index.try_emplace(&choice, group.inherited.size());
     if (is_new) group.inherited.push_back(inherited_variables(surroundings, choice));
 
-    control::App app{
-        .command = segment.command,
-        .directory = segment.directory.empty()
-                         ? std::filesystem::path(surroundings.directory)
-                         : std::filesystem::path(surroundings.directory) / segment.directory,
-        .path = segment.path,
-        .inherited = index->second,
-        .given = from_settings};
+    control::App app{.command = segment.command,
+                     .directory = directory_of(segment, surroundings),
+                     .path = segment.path,
+                     .inherited = index->second,
+                     .given = from_settings};
     app.given.push_back(entry("PWD", app.directory));
     for (const auto* options : {&line.environment, &segment.environment}) {
       for (const auto& [name, value] : options->values) app.given.push_back(entry(name, value));
@@ -101,12 +103,12 @@ control::Prepare describe_group(const Surroundings& surroundings, std::span<cons
     group.apps.push_back(std::move(app));
   }
 
+  std::vector<int> machine_of_rank;
   for (const PlacedRank& rank : plan.ranks) {
     ++group.apps[rank.app].size;
-    auto& runs = group.machine_runs;
-    if (runs.empty() || runs.back().machine != rank.machine) runs.push_back({rank.machine});
-    ++runs.back().ranks;
+    machine_of_rank.push_back(rank.machine);
   }
+  group.machine_runs = control::pack_runs(machine_of_rank);
   for (const Machine& machine : plan.machines) {
     group.machine_names.push_back(plan.hosts[machine.host].name);
   }

@@ -15,6 +15,8 @@ constexpr double folding_time = 1;
 constexpr double longest_folding = 5;
 constexpr double death_limit = 10;  // after SIGKILL
 constexpr double output_watch_interval = 1;
+constexpr int stuck_watches_limit = 4;
+constexpr double last_words_time = 0.1;
 // timeout(1) sends its signal to us and then to our group, which is no second Ctrl-C.
 constexpr double shortest_repeat = 0.05;
 
@@ -59,17 +61,20 @@ void Ending::give_up(int status, const std::string& message) {
 void Ending::interrupt(int signal_number) {
   lose_patience();
   outcome_.job_is_interrupted(signal_number);
-  if (!has_begun()) {
-    if (outcome_.running() > 0) {
-      voice_.say(Voice::warnings, "ending the job on {}{}", describe_signal(signal_number),
-                 signal_number == SIGINT ? "; press Ctrl-C again to kill it at once" : "");
-    }
-    end_ranks(signal_number);
-    return review();
+  const double now = monotonic_seconds();
+  if (signal_number == last_signal_ && now < last_signal_time_ + shortest_repeat) return;
+  last_signal_ = signal_number;
+  last_signal_time_ = now;
+  if (signal_number == SIGINT && std::exchange(had_ctrl_c_, true)) {
+    return is_killed_ ? fleet_.abandon() : kill_ranks();
   }
-  if (signal_number != SIGINT || monotonic_seconds() < began_ + shortest_repeat) return;
-  if (is_killed_) return fleet_.abandon();
-  kill_ranks();
+  if (outcome_.running() > 0) {
+    voice_.say(Voice::warnings, "ending the job on {}{}", describe_signal(signal_number),
+               signal_number == SIGINT ? "; press Ctrl-C again to kill it at once" : "");
+  }
+  if (has_begun()) fleet_.send({control::Kind::signal, control::every_proxy, signal_number});
+  end_ranks(signal_number);
+  review();
 }
 
 void Ending::lose_output(const std::string& cause) {
@@ -80,7 +85,7 @@ void Ending::lose_output(const std::string& cause) {
 
 void Ending::end_ranks(int signal_number) {
   if (has_begun()) return;
-  began_ = monotonic_seconds();
+  has_begun_ = true;
   launcher_.stop();
   fleet_.send({control::Kind::end, control::every_proxy, signal_number});
   const double grace = settings_.seconds("ROSTER_GRACE");
@@ -109,10 +114,12 @@ void Ending::watch_output() {
   if (outcome_.running() > 0 && !has_begun() && output_.has_lost_its_reader()) lose_output("");
   const std::size_t progress = output_.progress();
   const bool has_moved = std::exchange(output_progress_, progress) != progress;
-  if (!is_impatient_ || !is_killed_ || has_moved || output_.is_idle()) return;
-  // Nobody reads what we write. The ranks are dead, and the proxies clean up by themselves.
+  stuck_watches_ = has_moved || output_.is_idle() ? 0 : stuck_watches_ + 1;
+  if (!is_impatient_ || !is_killed_ || stuck_watches_ < stuck_watches_limit) return;
+  // The ranks are dead, and the proxies clean up by themselves.
+  output_.say("dropping the rest of the output, which nobody reads");
   fleet_.abandon();
-  loop_.stop();
+  output_watch_.start(last_words_time, [this] { loop_.stop(); });
 }
 
 void Ending::proxies_have_gone() {

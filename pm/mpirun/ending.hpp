@@ -17,7 +17,7 @@ class Ending {
   Ending(Loop& loop, const Settings& settings, Output& output, Voice& voice, Fleet& fleet,
          Launcher& launcher, Outcome& outcome);
 
-  bool has_begun() const { return began_ > 0; }
+  bool has_begun() const { return has_begun_; }
 
   // After any change to the outcome.
   void review(bool must_end = false);
@@ -44,7 +44,11 @@ class Ending {
   Launcher& launcher_;
   Outcome& outcome_;
 
-  double began_ = 0;
+  bool has_begun_ = false;
+  bool had_ctrl_c_ = false;
+  int last_signal_ = 0;
+  double last_signal_time_ = 0;
+  int stuck_watches_ = 0;
   double untold_since_ = 0;
   std::size_t output_progress_ = 0;
   bool is_killed_ = false;

@@ -119,14 +119,21 @@ void Fleet::start(std::vector<control::Member> members) {
   const auto remote = std::ranges::stable_partition(
       members, [](const auto& member) { return member.target.method == Method::local; });
   const auto fanout = static_cast<std::size_t>(settings_.number("ROSTER_FANOUT"));
-  if (remote.size() > fanout) {
+  std::string known_hosts;
+  if (fanout > 0 && remote.size() > fanout) {
     const auto delegable = std::ranges::stable_partition(
-        remote, [this](const auto& member) { return !dialer_.can_delegate(member.target); });
+        remote, [this](const auto& member) { return !dialer_.delegated(member.target); });
     arrange_tree(delegable, fanout);
+    for (auto& member : delegable) {
+      if (member.parent == control::root_id) continue;
+      member.target = *dialer_.delegated(member.target);
+      proxies_[member.parent].children.push_back(member.id);
+    }
+    known_hosts = dialer_.config().known_hosts();
   }
   if (!remote.empty()) bootstrap::expect_connections(members.size());
   for (const auto& member : members) proxies_[member.id].member.parent = member.parent;
-  below_.start(members);
+  below_.start(members, known_hosts);
 }
 
 void Fleet::from_below(const control::Frame& frame) {
@@ -168,12 +175,11 @@ void Fleet::greet(Proxy& proxy, const control::Hello& hello) {
 
 std::vector<int> Fleet::below(int proxy) const {
   std::vector<int> found;
-  for (const Proxy& other : proxies_) {
-    int ancestor = other.member.parent;
-    while (ancestor != control::root_id && ancestor != proxy) {
-      ancestor = proxies_[ancestor].member.parent;
-    }
-    if (ancestor == proxy && other.state <= State::up) found.push_back(other.member.id);
+  for (const int child : proxies_[proxy].children) {
+    if (proxies_[child].member.parent != proxy) continue;  // we went there ourselves
+    if (proxies_[child].state <= State::up) found.push_back(child);
+    const std::vector<int> further = below(child);
+    found.insert(found.end(), further.begin(), further.end());
   }
   return found;
 }
@@ -253,7 +259,9 @@ std::vector<std::string> Fleet::describe_failures(const std::vector<int>& proxie
     if (proxy.state == State::up) continue;
     if (proxy.state == State::starting) {
       const double waited = monotonic_seconds() - reach_began_;
-      proxy.failure = {fmt::format("no answer in {:.0f} s", waited), below_.noise(id)};
+      proxy.failure = {fmt::format("no answer in {:.0f} s{}", waited,
+                                   has_failure_ ? ", and no longer waited for" : ""),
+                       below_.noise(id)};
       proxy.state = State::failed;
       below_.abandon(id);
     }

@@ -56,6 +56,7 @@ class Fleet {
     State state = State::starting;
     HostFacts facts;
     control::Gone failure;
+    std::vector<int> children;  // as first planned
   };
 
   bootstrap::Target target_for(const Host& host, const Request& request) const;

@@ -11,6 +11,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/error.hpp"
+
 namespace roster::mpirun {
 namespace {
 
@@ -34,7 +36,7 @@ std::string read_some_input() {
     } else if (errno == EIO && ::isatty(STDIN_FILENO) != 0) {
       std::this_thread::sleep_for(100ms);  // in the background; nothing tells us of `fg`
     } else if (errno != EINTR) {
-      return {};
+      fail_with_errno("read standard input");
     }
   }
 }
@@ -43,14 +45,19 @@ std::string read_some_input() {
 
 // A thread, because the descriptor is shared with other programs and must stay blocking.
 void Input::start(const std::vector<int>& proxies) {
-  for (const int proxy : proxies) received_by_proxy_[proxy] = 0;
+  for (const int proxy : proxies) received_by_proxy_[proxy] = received_.insert(0);
   if (is_null_device(STDIN_FILENO)) return send_({});  // as in most scripts; spare them the thread
   std::thread([this] { read_all(); }).detach();
 }
 
 void Input::read_all() {
   for (std::uint64_t total = 0;;) {
-    std::string bytes = read_some_input();
+    std::string bytes;
+    try {
+      bytes = read_some_input();
+    } catch (const Error& error) {
+      loop_.post([this, warning = std::string(error.what())] { warn_(warning); });
+    }
     const std::size_t size = bytes.size();
     loop_.post([this, bytes = std::move(bytes)] { send_(bytes); });
     if (size == 0) return;
@@ -64,11 +71,9 @@ void Input::taken(int proxy, const control::InputTaken& taken) {
   consumed_ = std::max(consumed_, taken.consumed);
   const auto record = received_by_proxy_.find(proxy);
   if (record == received_by_proxy_.end()) return;
-  record->second = taken.received;
-  std::uint64_t slowest = consumed_;
-  for (const auto& [other, received] : received_by_proxy_) slowest = std::min(slowest, received);
+  received_.erase(std::exchange(record->second, received_.insert(taken.received)));
   const std::lock_guard lock(mutex_);
-  acknowledged_ = slowest;
+  acknowledged_ = std::min(consumed_, *received_.begin());
   advanced_.notify_one();
 }
 

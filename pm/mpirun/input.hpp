@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -18,8 +19,9 @@ namespace roster::mpirun {
 class Input {
  public:
   // `send` gets the bytes in order, from the loop, and empty ones at their end.
-  Input(Loop& loop, std::function<void(std::string_view)> send)
-      : loop_(loop), send_(std::move(send)) {}
+  Input(Loop& loop, std::function<void(std::string_view)> send,
+        std::function<void(const std::string&)> warn)
+      : loop_(loop), send_(std::move(send)), warn_(std::move(warn)) {}
 
   // Nothing is read before this, so a launch that fails leaves the input untouched.
   void start(const std::vector<int>& proxies);
@@ -30,7 +32,9 @@ class Input {
 
   Loop& loop_;
   std::function<void(std::string_view)> send_;
-  std::map<int, std::uint64_t> received_by_proxy_;
+  std::function<void(const std::string&)> warn_;
+  std::multiset<std::uint64_t> received_;
+  std::map<int, std::multiset<std::uint64_t>::iterator> received_by_proxy_;
   std::uint64_t consumed_ = 0;
 
   std::mutex mutex_;

@@ -1,6 +1,5 @@
 #include "pm/mpirun/job.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -8,7 +7,6 @@
 #include "base/async/process.hpp"
 #include "pm/control/exit_status.hpp"
 #include "pm/mpirun/rank_setting.hpp"
-#include "pm/mpirun/report.hpp"
 
 namespace roster::mpirun {
 namespace {
@@ -18,12 +16,6 @@ using control::every_proxy;
 using control::Kind;
 
 constexpr double suspension_limit = 2;
-
-Descriptor open_report(const std::string& path) {
-  if (path.empty()) return {};
-  return Descriptor(check(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
-                          "write the report to " + path));
-}
 
 }  // namespace
 
@@ -44,13 +36,14 @@ Job::Job(const CommandLine& line, Request request)
               [this](const auto& proxies, const auto& message) { lose_hosts(proxies, message); },
               [this] { ending_.proxies_have_gone(); }}),
       credit_(fleet_, output_),
-      input_(loop_, [this](std::string_view bytes) { send_input(bytes); }),
+      input_(
+          loop_, [this](std::string_view bytes) { send_input(bytes); },
+          [this](const std::string& warning) { voice_.warn(warning); }),
       pmi_(*this),
       launcher_(line, fleet_, pmi_, outcome_),
       ending_(loop_, line.settings, output_, voice_, fleet_, launcher_, outcome_),
       inquiry_(loop_, fleet_, outcome_, output_),
-      spawner_(line, request_, launcher_, outcome_, pmi_, voice_, [this] { ending_.review(); }),
-      report_(open_report(line.report_file)) {}
+      spawner_(line, request_, launcher_, outcome_, pmi_, voice_, [this] { ending_.review(); }) {}
 
 int Job::run() { return serve(first_order()); }
 
@@ -109,12 +102,9 @@ int Job::serve(Order order) {
     loop_.run();
   } catch (const std::exception& error) {
     ending_.lose_patience();
-    ending_.give_up(exit_status::host_lost, error.what());
+    ending_.give_up(exit_status::failed, error.what());
     fleet_.abandon();
     loop_.run();
-  }
-  if (report_ && !write_all(report_.get(), json_report(outcome_))) {
-    fail_with_errno("write the report to " + line_.report_file);
   }
   return outcome_.status();
 }

@@ -32,6 +32,7 @@ class Job final : pmi::RootListener {
   int run();
   // Reaches the hosts and makes the plan, but starts no rank.
   int probe(Plan& plan);
+  const Outcome& outcome() const { return outcome_; }
 
  private:
   Order first_order();
@@ -67,7 +68,6 @@ class Job final : pmi::RootListener {
   Ending ending_;
   Inquiry inquiry_;
   Spawner spawner_;
-  Descriptor report_;
 
   int input_proxy_ = control::every_proxy;
   int unsuspended_proxies_ = 0;

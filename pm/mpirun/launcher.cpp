@@ -16,16 +16,21 @@ namespace {
 using control::Kind;
 
 // As the shell names it: where an automounter has put it may differ from host to host.
-std::string working_directory() {
+std::string working_directory(const CommandLine& line) {
   const std::unique_ptr<char, decltype(&std::free)> path(::get_current_dir_name(), std::free);
-  if (!path) fail_with_errno("find the working directory");
-  return path.get();
+  if (path) return path.get();
+  const auto is_absolute = [](const Segment& segment) {
+    return segment.directory.starts_with('/');
+  };
+  if (!std::ranges::all_of(line.segments, is_absolute))
+    fail_with_errno("find the working directory");
+  return "/";
 }
 
 }  // namespace
 
 Launcher::Launcher(const CommandLine& line, Fleet& fleet, pmi::Root& pmi, Outcome& outcome)
-    : surroundings_{line, environ, working_directory(),
+    : surroundings_{line, environ, working_directory(line),
                     static_cast<int>(std::hash<std::string>()(fleet.options().name) >> 33)},
       fleet_(fleet),
       pmi_(pmi),

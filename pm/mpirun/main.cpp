@@ -7,11 +7,13 @@
 
 #include "base/async/process.hpp"
 #include "base/error.hpp"
+#include "base/place_variables.hpp"
 #include "bootstrap/greeting.hpp"
 #include "bootstrap/keeper_socket.hpp"
 #include "pm/control/exit_status.hpp"
 #include "pm/keep/keep.hpp"
 #include "pm/mpirun/job.hpp"
+#include "pm/mpirun/report.hpp"
 #include "pm/mpirun/version.hpp"
 #include "pm/proxy/proxy.hpp"
 
@@ -35,7 +37,6 @@ void open_missing_standard_streams() {
 }
 
 Job& make_job(const CommandLine& line, Request request) {
-  open_missing_standard_streams();
   block_signals();
   raise_descriptor_limit();
   // Or each large piece of output would be given fresh pages, and give them back.
@@ -62,6 +63,35 @@ int preview(const CommandLine& line, Request request) {
   return 0;
 }
 
+Request request_of(const CommandLine& line) {
+  return read_request(line.settings, line.placement, environ);
+}
+
+int launch(const CommandLine& line) {
+  // Opened first, so that an earlier run's report cannot pass for this one's.
+  const std::string action = "write the report to " + line.report_file;
+  Descriptor file;
+  if (!line.report_file.empty()) {
+    file.reset(check(
+        ::open(line.report_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), action));
+  }
+  const auto report = [&](const Outcome& outcome) {
+    if (file && !write_all(file.get(), json_report(outcome))) fail_with_errno(action);
+    return outcome.status();
+  };
+  Job* job = nullptr;
+  try {
+    job = &make_job(line, request_of(line));
+  } catch (const Error& error) {
+    complain("", error.what());
+    Outcome refused;
+    refused.job_ends(exit_status::refused, error.what());
+    return report(refused);
+  }
+  job->run();
+  return report(job->outcome());
+}
+
 // The same program is also each of the helpers that it starts.
 std::optional<int> run_as_helper(std::string_view role) {
   const bool is_keeper = role == bootstrap::keeper_argument;
@@ -75,16 +105,17 @@ std::optional<int> run_as_helper(std::string_view role) {
 
 int run(std::span<const char* const> arguments) {
   if (const auto status = run_as_helper(arguments.size() == 2 ? arguments[1] : "")) return *status;
+  open_missing_standard_streams();
+  // Inside a task of poe's, this is the size of that job, and no wish about ours.
+  if (std::getenv("MP_PARTITION") && std::getenv(place_variable::rank)) ::unsetenv("MP_PROCS");
   static const CommandLine line = parse_command_line(arguments, environ);
   if (line.settings.text("ROSTER_KEEP") == "stop") bootstrap::stop_keeper();
   if (line.action == Action::print || line.action == Action::version) {
     print(line.action == Action::print ? line.text : version_text());
     return 0;
   }
-  Request request = read_request(line.settings, line.placement, environ);
-  if (line.action == Action::explain) return preview(line, std::move(request));
-  if (line.action == Action::check) fail("--check is not available");
-  return make_job(line, std::move(request)).run();
+  if (line.action == Action::explain) return preview(line, request_of(line));
+  return launch(line);
 }
 
 }  // namespace
@@ -92,6 +123,7 @@ int run(std::span<const char* const> arguments) {
 
 int main(int count, char** arguments) {
   int status = roster::exit_status::refused;
+  roster::lend_arguments({arguments, static_cast<std::size_t>(count)});
   try {
     status = roster::mpirun::run({arguments, static_cast<std::size_t>(count)});
   } catch (const std::exception& error) {

@@ -59,7 +59,7 @@ bool Outcome::exited(int process, const control::Exited& exited) {
   const bool is_our_doing = exited.asked_to_end && (signal == SIGTERM || signal == SIGKILL);
   const bool is_fatal = by_signal || exited.left_unfinalized || record.broke_fence;
   if (!exited.started || record.failure >= 0 || is_our_doing) return false;
-  if (!is_fatal && exited.wait_status == 0) return false;
+  if (!is_fatal && (exited.wait_status == 0 || exited.asked_to_end)) return false;
 
   std::string cause = describe_end(exited.wait_status);
   if (!by_signal && exited.left_unfinalized) {

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/async/loop.hpp"
 #include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -19,28 +20,48 @@ namespace {
 
 constexpr std::string_view path_end("\0", 1);
 
-pid_t parent_of(const std::filesystem::path& process) {
+constexpr std::string_view guardian_name = "roster-guardian";
+constexpr double inner_cleanup_limit = 2;
+
+struct Kinship {
+  pid_t parent = 0;
+  bool is_guardian = false;
+};
+
+Kinship kinship_of(const std::filesystem::path& process) {
   try {
     // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-    const std::string status = read_file(process / "stat", 4096);
-    return to_number<pid_t>(split(std::string_view(status).substr(status.rfind(')'))).at(2))
-        .value();
+    const std::string text = read_file(process / "stat", 4096);
+    const std::string_view name = std::string_view(text).substr(0, text.rfind(')'));
+    return {to_number<pid_t>(split(std::string_view(text).substr(name.size())).at(2)).value(),
+            name.ends_with(guardian_name)};
   } catch (const std::exception&) {
-    return 0;  // it has just ended
+    return {};  // it has just ended
   }
 }
 
 // A child's id cannot pass to another process until we reap it, so it is safe to signal.
-std::vector<pid_t> kill_children() {
+// Returns whether it is worth looking again.
+bool kill_children(bool spare_guardians) {
   std::vector<pid_t> killed;
+  bool has_spared = false;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const auto process = to_number<pid_t>(entry.path().filename().native());
-    if (!process || parent_of(entry.path()) != ::getpid()) continue;
+    const Kinship kinship = process ? kinship_of(entry.path()) : Kinship();
+    if (kinship.parent != ::getpid()) continue;
+    // That of an mpirun inside a rank has files of its own to remove.
+    if (kinship.is_guardian && spare_guardians) {
+      bootstrap::abandon_forked(*process);
+      has_spared = true;
+      continue;
+    }
     // A whole group at once, so that its members cannot fork faster than we kill.
     if (::getpgid(*process) == *process) ::kill(-*process, SIGKILL);
     if (::kill(*process, SIGKILL) == 0) killed.push_back(*process);
   }
-  return killed;
+  for (const pid_t child : killed) ::waitpid(child, nullptr, 0);
+  if (has_spared) ::usleep(2000);
+  return has_spared || !killed.empty();
 }
 
 int wait_for_proxy(pid_t proxy) {
@@ -60,11 +81,10 @@ int wait_for_proxy(pid_t proxy) {
 
 // Killing a child makes us the parent of its children, so this goes a generation at a time.
 void kill_descendants() {
+  const double spare_until = monotonic_seconds() + inner_cleanup_limit;
   for (pid_t ended = 0; (ended = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
-    if (ended > 0) continue;
-    const auto killed = kill_children();
-    if (killed.empty()) return;  // what is left belongs to another user
-    for (const pid_t child : killed) ::waitpid(child, nullptr, 0);
+    // What cannot be killed belongs to another user.
+    if (ended == 0 && !kill_children(monotonic_seconds() < spare_until)) return;
   }
 }
 
@@ -87,12 +107,12 @@ void Leftovers::sweep() {
 int run_guarded(const std::function<int(Leftovers&)>& proxy) {
   // Out of reach of signals meant for mpirun, whether sent to its group or by its name.
   ::setsid();
-  ::prctl(PR_SET_NAME, "roster-guardian");
+  rename_process(guardian_name);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   Leftovers leftovers;
   const pid_t child = check(::fork(), "start the proxy");
   if (child == 0) {
-    ::prctl(PR_SET_NAME, "roster-proxy");
+    rename_process("roster-proxy");
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     ::prctl(PR_SET_PDEATHSIG, SIGQUIT);
     return proxy(leftovers);

@@ -17,6 +17,10 @@ namespace {
 
 constexpr std::size_t largest_socket_table = 256 << 20;
 
+// One or two tries go unanswered on a healthy connection too. A count may be decimal or
+// hexadecimal.
+bool is_many(std::string_view count) { return to_number(count).value_or(10) >= 3; }
+
 ino_t inode_of(const char* path) {
   struct stat status {};
   ::stat(path, &status);
@@ -44,7 +48,7 @@ bool is_unacknowledged(std::string_view ssh_connection, std::string_view tcp_tab
     const auto row = split(line);
     return row.size() > unanswered_probes && row[local].ends_with(server) &&
            row[remote].ends_with(client) &&
-           (row[retransmissions] != "00000000" || row[unanswered_probes] != "0");
+           (is_many(row[retransmissions]) || is_many(row[unanswered_probes]));
   });
 }
 

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/text.hpp"
+
 namespace roster::proxy {
 namespace {
 
@@ -17,6 +19,16 @@ constexpr std::size_t usual_pipe_size = 65536;
 constexpr std::size_t wide_pipe_size = 256 << 10;
 // A user's pipes share a quota, past which new ones hold two pages.
 constexpr int most_widened_pipes = 8;
+constexpr std::int64_t last_bytes_per_source = 4 << 20;
+
+// A program's own buffer, when full, cuts a line whose rest it then holds, maybe for hours. C's
+// cuts at a whole block, and Python's a little short of one. A prompt may follow a long text too.
+bool is_cut_by_buffer(std::string_view bytes, bool reads_input) {
+  if (bytes.size() % stdio_block == 0) return true;
+  const std::string_view text = trim(bytes);
+  const bool may_ask = reads_input && text.find_last_of(":?>]$#") + 1 == text.size();
+  return bytes.size() > stdio_block && !may_ask;
+}
 
 }  // namespace
 
@@ -29,11 +41,12 @@ OutputRelay::OutputRelay(Loop& loop, Uplink uplink, control::Kind kind, int wind
       on_all_closed_(std::move(on_all_closed)),
       prompt_timer_(loop) {}
 
-Descriptor OutputRelay::open(int process, bool is_alone) {
+Descriptor OutputRelay::open(int process, bool is_alone, bool reads_input) {
   Pipe pipe = make_pipe();
   Source& source = sources_[process];
   source.pipe = Watch(loop_, std::move(pipe.reader));
   source.is_alone = is_alone;
+  source.reads_input = reads_input;
   source.pipe.when_readable([this, process] { pump(process); });
   return std::move(pipe.writer);
 }
@@ -61,6 +74,8 @@ void OutputRelay::catch_up(int process) {
   if (found != sources_.end() && credit_ > 0 && !read_once(process, found->second)) close(process);
 }
 
+void OutputRelay::expect_the_end() { last_bytes_ = last_bytes_per_source * std::ssize(sources_); }
+
 void OutputRelay::close_when_empty() {
   writers_are_dead_ = true;
   for (const auto& entry : sources_) loop_.post([this, process = entry.first] { pump(process); });
@@ -77,6 +92,7 @@ bool OutputRelay::read_once(int process, Source& source) {
     source.is_widened = true;
     ++widened_pipes_;
   }
+  last_bytes_ -= result;
   relay(process, source, {block.data(), size});
   return true;
 }
@@ -92,8 +108,7 @@ void OutputRelay::relay(int process, Source& source, std::string_view bytes) {
   if (whole_lines > 0) send(process, source, bytes.substr(0, whole_lines));
   source.unfinished_line += bytes.substr(whole_lines);
 
-  // A full stdio buffer cuts a line whose rest the rank holds, maybe for hours. That is no prompt.
-  if (source.unfinished_line.empty() || bytes.size() % stdio_block == 0) {
+  if (source.unfinished_line.empty() || is_cut_by_buffer(bytes, source.reads_input)) {
     prompts_.erase(process);
     return;
   }

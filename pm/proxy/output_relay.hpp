@@ -18,11 +18,15 @@ class OutputRelay {
   OutputRelay(Loop& loop, Uplink uplink, control::Kind kind, int window, Callback on_all_closed);
 
   // Returns the end for the process to write to. A job's only process needs no care for lines.
-  Descriptor open(int process, bool is_alone);
+  Descriptor open(int process, bool is_alone, bool reads_input);
   void add_credit(int bytes);
   // Sends what the process has written so far, if credit allows.
   void catch_up(int process);
   bool all_closed() const { return sources_.empty(); }
+  // For when the ranks have ended, and only what they left running may still write.
+  void expect_the_end();
+  // Whether that is waiting for credit, having written no more since than pipes could have held.
+  bool holds_up_the_end() const { return credit_ <= 0 && last_bytes_ > 0 && !all_closed(); }
   // For when every writer is dead: a pipe that is empty counts as closed from now on.
   void close_when_empty();
 
@@ -30,6 +34,7 @@ class OutputRelay {
   struct Source {
     Watch pipe;
     bool is_alone = false;
+    bool reads_input = false;
     bool is_widened = false;
     bool line_is_begun = false;  // part of it has been sent
     std::string unfinished_line;
@@ -46,6 +51,7 @@ class OutputRelay {
   Uplink uplink_;
   control::Kind kind_;
   std::int64_t credit_;
+  std::int64_t last_bytes_ = 0;
   Callback on_all_closed_;
   std::map<int, Source> sources_;
   std::deque<int> starved_;

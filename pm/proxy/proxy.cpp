@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/async/process.hpp"
+#include "bootstrap/greeting.hpp"
 #include "pm/control/exit_status.hpp"
 #include "pm/control/subtree.hpp"
 #include "pm/proxy/guardian.hpp"
@@ -54,7 +55,8 @@ class Proxy final : public wireup::ProxyListener {
     if (options().keep_log) hello.log_file = log_.open(options().name, setup_.self.id);
     log_("proxy for {}, with {} proxies below it", setup_.self.target.name, setup_.below.size());
     uplink_.send(Kind::hello, 0, encode(hello));
-    below_.start(setup_.below);
+    if (!setup_.below.empty()) dialer_.trust_only(setup_.known_hosts);
+    below_.start(setup_.below, setup_.known_hosts);
     if (options().heartbeat > 0) heartbeat_.start(options().heartbeat, [this] { beat(); });
   }
 
@@ -139,14 +141,10 @@ class Proxy final : public wireup::ProxyListener {
 
   void beat() {
     heartbeat_.start(options().heartbeat, [this] { beat(); });
-    const int missed = uplink_.link.beat();
-    // mpirun may merely be stopped. Twice in a row, since one lost packet means nothing.
-    const bool was_unreachable = std::exchange(
-        unreachable_,
-        missed >= control::missed_beats_limit - 1 &&
-            (setup_.self.parent != control::root_id ||
-             (setup_.self.target.method == bootstrap::Method::ssh && ssh_peer_is_unreachable())));
-    if (unreachable_ && was_unreachable) {
+    if (uplink_.link.beat() < control::missed_beats_limit) return;
+    // mpirun may merely be stopped.
+    if (setup_.self.parent != control::root_id ||
+        (setup_.self.target.method == bootstrap::Method::ssh && ssh_peer_is_unreachable())) {
       log_("no heartbeat from the parent; ending the ranks");
       fail("the proxy heard no heartbeat");
     }
@@ -164,8 +162,8 @@ class Proxy final : public wireup::ProxyListener {
     below_.abandon_unconnected();
     // A shell starts its background jobs deaf to SIGINT.
     if (last_end_signal_ != 0 && last_end_signal_ != SIGTERM) ranks_.end(SIGTERM);
-    output_.add_credit(options().output_window);
-    errors_.add_credit(options().output_window);
+    output_.expect_the_end();
+    errors_.expect_the_end();
     finish_time_ = monotonic_seconds();
     go_on();
   }
@@ -175,8 +173,10 @@ class Proxy final : public wireup::ProxyListener {
     if (stage_ != Stage::running) loop_.post([this] { advance_towards_end(); });
   }
 
-  bool awaits_stragglers() const {
+  bool awaits_stragglers() {
     if (last_end_signal_ == SIGKILL) return false;
+    if (output_.holds_up_the_end() || errors_.holds_up_the_end())
+      finish_time_ = monotonic_seconds();
     // A wrapper script dies at once, and its program then still has the grace time.
     if (last_end_signal_ != 0 && ranks_.any_group_remains()) return true;
     return !(output_.all_closed() && errors_.all_closed()) &&
@@ -251,7 +251,6 @@ class Proxy final : public wireup::ProxyListener {
   Stage stage_ = Stage::running;
   int last_end_signal_ = 0;
   double finish_time_ = 0;
-  bool unreachable_ = false;
 };
 
 [[noreturn]] void serve(Leftovers& leftovers) {
@@ -275,7 +274,7 @@ class Proxy final : public wireup::ProxyListener {
   } catch (const std::exception& error) {
     leftovers.sweep();
     std::fprintf(stderr, "%s\n", error.what());
-    status = exit_status::failed;
+    status = bootstrap::proxy_failed;
   }
   // Without destructors: libssh's threads may still be running.
   ::_exit(status);
@@ -288,7 +287,7 @@ int run() {
     return run_guarded([](Leftovers& leftovers) -> int { serve(leftovers); });
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
-    return exit_status::failed;
+    return bootstrap::proxy_failed;
   }
 }
 

@@ -139,8 +139,8 @@ pid_t Ranks::spawn_rank(Rank rank) {
 
   const int process = rank.process();
   const bool is_alone = rank.group->size == 1 && process == 0;
-  const Descriptor output = services_.output.open(process, is_alone);
-  const Descriptor errors = services_.errors.open(process, is_alone);
+  const Descriptor output = services_.output.open(process, is_alone, assigned.reads_input);
+  const Descriptor errors = services_.errors.open(process, is_alone, assigned.reads_input);
   const Descriptor input = assigned.reads_input ? services_.input.open(process) : Descriptor();
   if (!input && !no_input_) {
     no_input_.reset(check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));

@@ -5,6 +5,7 @@ PEERS holds the conda environments mpich, openmpi and impi. The ssh, keep, tcp a
 need root, for the private cluster. A ratio is our time over the best peer's in the same round;
 the table gives its median and its range over the rounds.
 """
+
 import argparse
 import os
 import statistics
@@ -24,8 +25,12 @@ def wall_time(command):
     """In milliseconds. A string is a pipeline for the shell."""
     words = ["bash", "-o", "pipefail", "-c", command] if isinstance(command, str) else command
     began = time.perf_counter()
-    child = os.posix_spawnp(words[0], words, os.environ, file_actions=[
-        (os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 1)])
+    child = os.posix_spawnp(
+        words[0],
+        words,
+        os.environ,
+        file_actions=[(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 1)],
+    )
     if os.waitpid(child, 0)[1] != 0:
         sys.exit(f"failed: {command}")
     return (time.perf_counter() - began) * 1000
@@ -39,8 +44,11 @@ def print_row(name, samples, unit, target=None):
     ratio = statistics.median(ratios)
     floor = f"  floor {medians['floor']:.4g}" if "floor" in medians else ""
     verdict = f"  target {target}: {'met' if ratio <= target else 'MISSED'}" if target else ""
-    print(f"{name:34} {medians['roster']:9.4g} {unit}  {best:8}{medians[best]:9.4g} {unit}  "
-          f"ratio {ratio:.3f} ({ratios[0]:.3f}-{ratios[-1]:.3f}){floor}{verdict}", flush=True)
+    print(
+        f"{name:34} {medians['roster']:9.4g} {unit}  {best:8}{medians[best]:9.4g} {unit}  "
+        f"ratio {ratio:.3f} ({ratios[0]:.3f}-{ratios[-1]:.3f}){floor}{verdict}",
+        flush=True,
+    )
     return ratio
 
 
@@ -67,16 +75,26 @@ class Bench:
 
     def compiled(self, source):
         """A program for each library. Intel's has no compiler wrapper, and takes MPICH's ABI."""
-        compilers = {"roster": [self.options.build / "bin/mpicc"],
-                     "mpich": [self.peer("mpich", "bin/mpicc")],
-                     "openmpi": [self.peer("openmpi", "bin/mpicc")],
-                     "intel": ["cc", "-I", self.peer("mpich", "include"), "-Wl,--no-as-needed",
-                               self.peer("impi", "lib/libmpi.so.12"),
-                               "-Wl,-rpath," + self.peer("impi", "lib")]}
+        compilers = {
+            "roster": [self.options.build / "bin/mpicc"],
+            "mpich": [self.peer("mpich", "bin/mpicc")],
+            "openmpi": [self.peer("openmpi", "bin/mpicc")],
+            "intel": [
+                "cc",
+                "-I",
+                self.peer("mpich", "include"),
+                "-Wl,--no-as-needed",
+                self.peer("impi", "lib/libmpi.so.12"),
+                "-Wl,-rpath," + self.peer("impi", "lib"),
+            ],
+        }
         programs = {who: str(self.scratch / f"{source.stem}-{who}") for who in compilers}
         for who, compiler in compilers.items():
-            subprocess.run([*compiler, "-O2", source, "-o", programs[who], "-lm"], check=True,
-                           env={**os.environ, "MPICH_CC": "cc", "OMPI_CC": "cc"})
+            subprocess.run(
+                [*compiler, "-O2", source, "-o", programs[who], "-lm"],
+                check=True,
+                env={**os.environ, "MPICH_CC": "cc", "OMPI_CC": "cc"},
+            )
         return programs
 
     def mpi_jobs(self, source, ranks, hosts=None):
@@ -86,43 +104,72 @@ class Bench:
         launchers = {
             "roster": [self.roster, *where],
             "mpich": [self.hydra, *where],
-            "openmpi": [self.peer("openmpi", "bin/mpirun"), *OPEN_MPI_ANYWHERE, "--mca", "pml", "ob1",
-                        "--mca", "btl", "self,tcp" if hosts else "self,sm",
-                        # The private hosts share their CPUs, and each would bind to its first.
-                        *(["--host", hosts, "--bind-to", "none"] if hosts else [])],
-            "intel": ["env", f"I_MPI_ROOT={intel}", f"FI_PROVIDER_PATH={intel}/lib",
-                      *(["FI_PROVIDER=tcp", "I_MPI_PIN=0"] if hosts else ["I_MPI_FABRICS=shm"]),
-                      self.peer("impi", "bin/mpiexec"), *where, *(["-ppn", "1"] if hosts else [])]}
-        return {who: [*launchers[who], "-n", str(ranks), program]
-                for who, program in self.compiled(source).items()
-                if who == "roster" or who in self.options.libraries}
+            "openmpi": [
+                self.peer("openmpi", "bin/mpirun"),
+                *OPEN_MPI_ANYWHERE,
+                "--mca",
+                "pml",
+                "ob1",
+                "--mca",
+                "btl",
+                "self,tcp" if hosts else "self,sm",
+                # The private hosts share their CPUs, and each would bind to its first.
+                *(["--host", hosts, "--bind-to", "none"] if hosts else []),
+            ],
+            "intel": [
+                "env",
+                f"I_MPI_ROOT={intel}",
+                f"FI_PROVIDER_PATH={intel}/lib",
+                *(["FI_PROVIDER=tcp", "I_MPI_PIN=0"] if hosts else ["I_MPI_FABRICS=shm"]),
+                self.peer("impi", "bin/mpiexec"),
+                *where,
+                *(["-ppn", "1"] if hosts else []),
+            ],
+        }
+        return {
+            who: [*launchers[who], "-n", str(ranks), program]
+            for who, program in self.compiled(source).items()
+            if who == "roster" or who in self.options.libraries
+        }
 
     def message_rows(self, title, target, jobs, patterns):
         rows = {}
         for _ in range(self.options.rounds):
             for who, job in jobs.items():
-                printed = subprocess.run([*job, str(self.options.seconds), *patterns], check=True,
-                                         stdout=subprocess.PIPE, text=True).stdout
+                printed = subprocess.run(
+                    [*job, str(self.options.seconds), *patterns],
+                    check=True,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                ).stdout
                 for name, microseconds in map(str.split, printed.splitlines()):
                     rows.setdefault(name, {}).setdefault(who, []).append(float(microseconds))
         ratios = [print_row(f"{title} {name}", samples, "us") for name, samples in rows.items()]
         mean = statistics.geometric_mean(ratios)
-        print(f"{title}: geometric mean {mean:.3f}, target {target}: "
-              f"{'met' if mean <= target else 'MISSED'}; "
-              f"{sum(ratio > 1 for ratio in ratios)} of {len(ratios)} rows slower than the best peer")
+        print(
+            f"{title}: geometric mean {mean:.3f}, target {target}: "
+            f"{'met' if mean <= target else 'MISSED'}; "
+            f"{sum(ratio > 1 for ratio in ratios)} of {len(ratios)} rows slower than the best peer"
+        )
 
     def launch(self):
         bare = str(self.options.build / "tests/bin/bare_spawn")
         for ranks, target, repeat in ("1", 0.5, 30), ("300", 0.6, 1):
-            self.race(f"-n {ranks} true", target,
-                      {**self.against_hydra("-n", ranks, "true"), "floor": [bare, ranks, "true"]}, repeat)
+            self.race(
+                f"-n {ranks} true",
+                target,
+                {**self.against_hydra("-n", ranks, "true"), "floor": [bare, ranks, "true"]},
+                repeat,
+            )
 
     def start(self):
         self.race("12-rank MPI program", 0.05, self.mpi_jobs(HERE / "../../examples/ring.c", 12))
 
     def relay_race(self, name, options, producer):
-        commands = {who: f"{' '.join(words)} sh -c '{producer}' | cat"
-                    for who, words in self.against_hydra(*options).items()}
+        commands = {
+            who: f"{' '.join(words)} sh -c '{producer}' | cat"
+            for who, words in self.against_hydra(*options).items()
+        }
         self.race(name, 0.5, {**commands, "floor": f"{producer} | cat"})
 
     def relay(self):
@@ -136,20 +183,25 @@ class Bench:
         self.message_rows("2 ranks", 0.5, self.mpi_jobs(HERE / "messages.c", 2), self.options.rows)
 
     def crowded(self):
-        self.message_rows("8 ranks", 0.5, self.mpi_jobs(HERE / "messages.c", 8),
-                          self.options.rows or COLLECTIVES)
+        self.message_rows(
+            "8 ranks", 0.5, self.mpi_jobs(HERE / "messages.c", 8), self.options.rows or COLLECTIVES
+        )
 
     def tcp(self):
-        self.message_rows("2 hosts", 0.8, self.mpi_jobs(HERE / "messages.c", 2, "node1,node2"),
-                          self.options.rows)
+        self.message_rows(
+            "2 hosts", 0.8, self.mpi_jobs(HERE / "messages.c", 2, "node1,node2"), self.options.rows
+        )
 
     def ssh(self):
         jobs = self.against_hydra("-hosts", nodes(16), "true")
         self.race("16 hosts over SSH", 0.25, jobs)
         quick = ["env", "HYDRA_LAUNCHER_EXTRA_ARGS=-oKexAlgorithms=curve25519-sha256"]
         self.race("the same, ssh on curve25519", 0.6, {**jobs, "hydra": quick + jobs["hydra"]})
-        self.relay_race(f"{MEGABYTES} MB of stdout over SSH", ["-hosts", "node1"],
-                        f"head -c {MEGABYTES}M /dev/zero")
+        self.relay_race(
+            f"{MEGABYTES} MB of stdout over SSH",
+            ["-hosts", "node1"],
+            f"head -c {MEGABYTES}M /dev/zero",
+        )
 
     def keep(self):
         jobs = self.against_hydra("-hosts", nodes(16), "true")
@@ -164,23 +216,38 @@ class Bench:
             command = [self.roster, "-hosts", nodes(hosts), "-n", str(ranks), str(client)]
             times = [wall_time(command) for _ in range(self.options.rounds)]
             peak = subprocess.run(["time", "-f", "%M", *command], capture_output=True, text=True)
-            print(f"{hosts:4} hosts {ranks:5} ranks {statistics.median(times):7.0f} ms "
-                  f"({min(times):.0f}-{max(times):.0f})  {int(peak.stderr) / 1024:5.1f} MB", flush=True)
+            print(
+                f"{hosts:4} hosts {ranks:5} ranks {statistics.median(times):7.0f} ms "
+                f"({min(times):.0f}-{max(times):.0f})  {int(peak.stderr) / 1024:5.1f} MB",
+                flush=True,
+            )
 
 
 def nodes(count):
     return ",".join(f"node{number + 1}" for number in range(count))
 
 
-HOSTS_NEEDED = {"launch": 0, "start": 0, "relay": 0, "latency": 0, "shm": 0, "crowded": 0, "tcp": 2,
-                "ssh": 16, "keep": 16, "scale": 200}
+HOSTS_NEEDED = {
+    "launch": 0,
+    "start": 0,
+    "relay": 0,
+    "latency": 0,
+    "shm": 0,
+    "crowded": 0,
+    "tcp": 2,
+    "ssh": 16,
+    "keep": 16,
+    "scale": 200,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", metavar="PEERS", type=lambda path: Path(path).resolve())
     parser.add_argument("groups", metavar="GROUP", nargs="*", help=", ".join(HOSTS_NEEDED))
-    parser.add_argument("--build", type=lambda path: Path(path).resolve(), default=HERE / "../../build")
+    parser.add_argument(
+        "--build", type=lambda path: Path(path).resolve(), default=HERE / "../../build"
+    )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=0.03, help="for each message row")
     parser.add_argument("--rows", nargs="+", default=[], help="shell patterns for message rows")
@@ -191,8 +258,17 @@ def main():
         parser.error(f"no such group: {', '.join(unknown)}")
     for group in [options.inside] if options.inside else options.groups or HOSTS_NEEDED:
         if HOSTS_NEEDED[group] and not options.inside:
-            subprocess.run([HERE / "../tools/testbed", str(HOSTS_NEEDED[group]), sys.executable,
-                            *sys.argv, "--inside", group], check=True)
+            subprocess.run(
+                [
+                    HERE / "../tools/testbed",
+                    str(HOSTS_NEEDED[group]),
+                    sys.executable,
+                    *sys.argv,
+                    "--inside",
+                    group,
+                ],
+                check=True,
+            )
             continue
         with tempfile.TemporaryDirectory() as scratch:
             getattr(Bench(options, Path(scratch)), group)()

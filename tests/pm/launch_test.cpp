@@ -45,9 +45,13 @@ TEST_CASE("a frame is taken only when it is whole") {
   CHECK(rest.empty());
 }
 
-TEST_CASE("text in the control stream is found out") {
-  std::string_view noise = "You have new mail.\n";
-  CHECK_THROWS_WITH(take_frame(noise), Catch::Contains("control stream"));
+TEST_CASE("text between frames is skipped, and text inside one is found out") {
+  const std::string noise = "You have new mail.";
+  std::string stream = noise + framed({Kind::input, 0, 0, "abc"});
+  std::string_view rest = stream;
+  CHECK(take_frame(rest).value().payload == "abc");
+  rest = stream.insert(stream.size() - 2, noise);
+  CHECK_THROWS_WITH(take_frame(rest), Catch::Contains("control stream"));
 }
 
 TEST_CASE("messages carry any bytes, and damaged ones are refused") {
@@ -126,9 +130,9 @@ TEST_CASE("a broken fence is blamed on the missing rank, whichever news comes fi
 TEST_CASE("only our own connection's retransmissions show a cut cable") {
   const std::string table =
       "sl local rem st queues timer retrnsmt uid timeout\n"
-      "0: 0200000A:0016 0100000A:A000 01 00000000:00000000 00:00000000 00000000 0 0\n"
+      "0: 0200000A:0016 0100000A:A000 01 00000000:00000000 00:00000000 00000000 0 1\n"
       "1: 0200000A:0016 0100000A:A001 01 00000040:00000000 01:00000010 00000003 0 0\n"
-      "2: 0200000A:0016 0100000A:A002 01 00000040:00000000 04:00000010 00000000 0 2\n";
+      "2: 0200000A:0016 0100000A:A002 01 00000040:00000000 04:00000010 00000000 0 3\n";
   CHECK_FALSE(proxy::is_unacknowledged("client 40960 server 22", table));
   CHECK(proxy::is_unacknowledged("client 40961 server 22", table));
   CHECK(proxy::is_unacknowledged("client 40962 server 22", table));

@@ -132,6 +132,7 @@ Sink* Output::open_file(const std::string& path) {
     events_.failed(fmt::format("cannot write to {}: {}", path, std::strerror(errno)));
     return nullptr;
   }
+  if (S_ISREG(status_of(file.descriptor.get()).st_mode)) file.descriptor.reset();
   file.sink =
       std::make_unique<Sink>(loop_, spool_, file_writer_, Destination{file.descriptor.get(), path});
   return file.sink.get();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <thread>
@@ -11,6 +12,7 @@
 namespace roster::mpirun {
 
 constexpr std::size_t write_step = 65536;
+constexpr std::size_t progress_step = 16384;
 
 void Writer::write(Destination& destination, std::string_view bytes) {
   // Each time that a full pipe wakes us costs more than copying what it holds.
@@ -66,14 +68,26 @@ void Writer::work() {
   }
 }
 
+// A job may have more files than we may hold open.
+void Writer::reopen(Destination& destination) {
+  if (reopened_.size() >= most_open_) {
+    ::close(std::exchange(reopened_.front()->descriptor, -1));
+    reopened_.pop_front();
+  }
+  destination.descriptor =
+      check(::open(destination.name.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), "open");
+  reopened_.push_back(&destination);
+}
+
 void Writer::write_item(const Item& item) {
   Destination& destination = *item.destination;
   if (destination.is_broken) return;
   try {
+    if (destination.descriptor < 0) reopen(destination);
     std::string scratch;
     std::string_view bytes = item.piece ? item.piece->bytes(scratch) : item.bytes;
     // In steps, so that a slow consumer can be told from a stuck one.
-    for (std::string_view step; !(step = bytes.substr(0, write_step)).empty();) {
+    for (std::string_view step; !(step = bytes.substr(0, progress_step)).empty();) {
       if (!write_all(destination.descriptor, step)) fail_with_errno("write");
       progress_ += step.size();
       bytes.remove_prefix(step.size());

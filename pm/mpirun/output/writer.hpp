@@ -10,12 +10,13 @@
 #include <string_view>
 
 #include "base/async/loop.hpp"
+#include "base/async/process.hpp"
 #include "pm/control/spool.hpp"
 
 namespace roster::mpirun {
 
 struct Destination {
-  int descriptor;
+  int descriptor;  // negative for a regular file, which the writer opens by its name when it must
   std::string name;
   bool can_try = false;  // a pipe or socket, where a write can be tried without waiting
   bool is_widened = false;
@@ -52,6 +53,7 @@ class Writer {
 
   void enqueue(Destination& destination, std::string_view bytes, control::Spool::Kept piece);
   [[noreturn]] void work();
+  void reopen(Destination& destination);
   void write_item(const Item& item);
 
   Loop& loop_;
@@ -62,6 +64,8 @@ class Writer {
   std::atomic<std::size_t> backlog_ = 0;
   std::atomic<std::size_t> progress_ = 0;
   bool has_thread_ = false;
+  std::size_t most_open_ = raise_descriptor_limit() / 4;
+  std::deque<Destination*> reopened_;
 };
 
 }  // namespace roster::mpirun

@@ -1,4 +1,5 @@
 """Helpers for tests that watch a job while it runs."""
+
 import os
 import pty
 import select
@@ -47,8 +48,11 @@ class Job:
         with self.files[0].open("wb") as out, self.files[1].open("wb") as errors:
             options = {"stdin": subprocess.DEVNULL, "stdout": out, **options}
             self.process = subprocess.Popen(
-                [MPIRUN, *map(str, arguments)], stderr=errors,
-                env={**os.environ, MARK: self.mark, **(env or {})}, **options)
+                [MPIRUN, *map(str, arguments)],
+                stderr=errors,
+                env={**os.environ, MARK: self.mark, **(env or {})},
+                **options,
+            )
         self.signal = self.process.send_signal
 
     @property

@@ -1,4 +1,5 @@
 """Faults in the private cluster's network."""
+
 import subprocess
 from contextlib import contextmanager
 

@@ -1,10 +1,12 @@
 """Exit statuses, signals, and leaving nothing behind."""
+
 import json
 import os
 import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -21,17 +23,25 @@ WAITING = pmi(INIT, "barrier_in")
 HIDING = f"setsid sleep 100 & (setsid sh -c 'sleep 100 &' &); {SAY_PID}; sleep 100"
 
 
-@pytest.mark.parametrize("failing, others, status, cause", [
-    ("kill -SEGV $$", "sleep 100", 139, r"was killed by signal 11 \(SIGSEGV\)"),
-    ("kill -KILL $$", WAITING, 137, r"was killed by signal 9 \(SIGKILL\)"),
-    (pmi(INIT, "abort exitcode=7"), WAITING, 7, "aborted with code 7"),
-    (pmi(INIT, "abort exitcode=256"), WAITING, 1, "aborted with code 256"),
-    (pmi(INIT), "sleep 100", 1, "exited with status 0 without calling MPI_Finalize"),
-    (pmi(INIT) + "; exit 4", WAITING, 4, "exited with status 4 without calling MPI_Finalize"),
-    ("sleep 0.2", WAITING, 1, "exited with status 0 while other ranks wait for it in a fence.*"),
-    ("exit 3", "sleep 0.2; " + WAITING, 3, "exited with status 3 while other ranks wait.*"),
-    ("echo gibberish >&$PMI_FD; sleep 100", "sleep 100", 1, ".*PMI.*gibberish.*"),
-])
+@pytest.mark.parametrize(
+    "failing, others, status, cause",
+    [
+        ("kill -SEGV $$", "sleep 100", 139, r"was killed by signal 11 \(SIGSEGV\)"),
+        ("kill -KILL $$", WAITING, 137, r"was killed by signal 9 \(SIGKILL\)"),
+        (pmi(INIT, "abort exitcode=7"), WAITING, 7, "aborted with code 7"),
+        (pmi(INIT, "abort exitcode=256"), WAITING, 1, "aborted with code 256"),
+        (pmi(INIT), "sleep 100", 1, "exited with status 0 without calling MPI_Finalize"),
+        (pmi(INIT) + "; exit 4", WAITING, 4, "exited with status 4 without calling MPI_Finalize"),
+        (
+            "sleep 0.2",
+            WAITING,
+            1,
+            "exited with status 0 while other ranks wait for it in a fence.*",
+        ),
+        ("exit 3", "sleep 0.2; " + WAITING, 3, "exited with status 3 while other ranks wait.*"),
+        ("echo gibberish >&$PMI_FD; sleep 100", "sleep 100", 1, ".*PMI.*gibberish.*"),
+    ],
+)
 def test_a_failure_ends_the_job_with_one_line(hosts, start, failing, others, status, cause):
     job = start(*hosts, "-n", 3, *by_rank(others, failing, others))
     assert job.wait() == status
@@ -57,17 +67,32 @@ def test_identical_failures_fold():
 
 
 def test_all_exit_codes_and_the_report(tmp_path):
-    job = mpirun("-launcher", "fork", "-hosts", "a:2,b:2", "-print-all-exitcodes", "--report",
-                 tmp_path / "report", *by_rank("true", "exit 5", "sleep 0.5; kill -ABRT $$", "sleep 100"))
+    job = mpirun(
+        "-launcher",
+        "fork",
+        "-hosts",
+        "a:2,b:2",
+        "-print-all-exitcodes",
+        "--report",
+        tmp_path / "report",
+        *by_rank("true", "exit 5", "sleep 0.5; kill -ABRT $$", "sleep 100"),
+    )
     assert job.returncode == 5
-    assert job.stderr.splitlines()[-2:] == ["mpirun: exit codes on a: [0] 0, [1] 5",
-                                            "mpirun: exit codes on b: [2] 134, [3] 143"]
+    assert job.stderr.splitlines()[-2:] == [
+        "mpirun: exit codes on a: [0] 0, [1] 5",
+        "mpirun: exit codes on b: [2] 134, [3] 143",
+    ]
     report = json.loads((tmp_path / "report").read_text())
     assert (report["status"], report["cause"]) == (5, "rank 1 on a exited with status 5")
-    assert [(rank["rank"], rank["host"], rank["outcome"], rank["exit_code"], rank["signal"])
-            for rank in report["ranks"]] == [
-        (0, "a", "succeeded", 0, None), (1, "a", "failed", 5, None), (2, "b", "failed", None, 6),
-        (3, "b", "terminated", None, 15)]
+    assert [
+        (rank["rank"], rank["host"], rank["outcome"], rank["exit_code"], rank["signal"])
+        for rank in report["ranks"]
+    ] == [
+        (0, "a", "succeeded", 0, None),
+        (1, "a", "failed", 5, None),
+        (2, "b", "failed", None, 6),
+        (3, "b", "terminated", None, 15),
+    ]
 
 
 def test_a_refused_launch_has_a_report_too(tmp_path):
@@ -91,8 +116,12 @@ def test_a_timeout_ends_a_job_whose_output_nobody_reads(start):
 
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP"])
 def test_an_ending_signal_is_forwarded(hosts, start, name):
-    job = start(*hosts, "-n", 2, *shell(f"trap 'sleep 0.2; echo saved; exit' {name}; {SAY_PID}; "
-                                        "sleep 100 & wait; :"))
+    job = start(
+        *hosts,
+        "-n",
+        2,
+        *shell(f"trap 'sleep 0.2; echo saved; exit' {name}; {SAY_PID}; sleep 100 & wait; :"),
+    )
     job.wait_for("pid", 2)
     job.signal(signal.Signals["SIG" + name])
     assert job.wait() == 128 + signal.Signals["SIG" + name]
@@ -116,8 +145,15 @@ def test_a_program_behind_a_wrapper_gets_the_grace_time(start):
 
 
 def test_user_signals_are_forwarded(hosts, start):
-    job = start(*hosts, "-n", 2, *shell("trap 'echo one' USR1; trap 'echo two; exit 0' USR2; "
-                                        f"{SAY_PID}; while :; do sleep 100 & wait; done"))
+    job = start(
+        *hosts,
+        "-n",
+        2,
+        *shell(
+            "trap 'echo one' USR1; trap 'echo two; exit 0' USR2; "
+            f"{SAY_PID}; while :; do sleep 100 & wait; done"
+        ),
+    )
     job.wait_for("pid", 2)
     job.signal(signal.SIGUSR1)
     job.wait_for("one", 2)
@@ -126,15 +162,19 @@ def test_user_signals_are_forwarded(hosts, start):
 
 
 def test_nohup_keeps_a_job(start):
-    job = start(*shell("echo ready; sleep 0.3"),
-                preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    job = start(
+        *shell("echo ready; sleep 0.3"),
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    )
     job.wait_for("ready")
     job.signal(signal.SIGHUP)
     assert job.wait() == 0
 
 
 def test_suspend_and_continue(hosts, start):
-    job = start(*hosts, "-n", 2, "-heartbeat", 0.2, *shell(f"{SAY_PID}; exec cat"), stdin=subprocess.PIPE)
+    job = start(
+        *hosts, "-n", 2, "-heartbeat", 0.2, *shell(f"{SAY_PID}; exec cat"), stdin=subprocess.PIPE
+    )
     job.wait_for("pid", 2)
     everyone = [job.process.pid, job.pids()[0]]
     job.signal(signal.SIGTSTP)
@@ -179,9 +219,53 @@ def test_nothing_remains_after_sigkill(hosts, start, victim):
     job.wait_for("pid", 2)
     proxy = state_and_parent(job.pids()[1])[1]
     helpers = [proxy, state_and_parent(proxy)[1]]
-    os.kill({"mpirun": job.process.pid, "its group": -job.process.pid, "proxy": proxy,
-             "guardian": helpers[1]}[victim], signal.SIGKILL)
+    os.kill(
+        {
+            "mpirun": job.process.pid,
+            "its group": -job.process.pid,
+            "proxy": proxy,
+            "guardian": helpers[1],
+        }[victim],
+        signal.SIGKILL,
+    )
     if victim in ("proxy", "guardian"):
         assert job.wait() == 255
         assert re.match("mpirun: lost .*(killed|SIGKILL).*\n", job.stderr)
-    wait_until(lambda: not job.remains() and not processes_where(lambda it: int(it.name) in helpers))
+    wait_until(
+        lambda: not job.remains() and not processes_where(lambda it: int(it.name) in helpers)
+    )
+
+
+def test_each_of_several_signals_is_forwarded(start):
+    job = start(
+        *shell(
+            'for name in HUP TERM INT; do trap "echo got-$name" $name; done; echo ready; '
+            "while :; do sleep 100 & wait; done"
+        )
+    )
+    job.wait_for("ready")
+    for name in "HUP", "TERM", "INT":
+        job.signal(signal.Signals["SIG" + name])
+        job.wait_for("got-" + name)
+
+
+def test_a_rank_that_we_ended_shares_no_blame():
+    job = mpirun(
+        "-n",
+        3,
+        *by_rank("exit 1", "sleep 0.3; kill -SEGV $$", "trap 'exit 1' TERM; sleep 100 & wait"),
+    )
+    assert re.findall(r"ranks? \S+", job.stderr) == ["rank 0", "rank 1"]
+
+
+def test_the_helpers_do_not_answer_to_mpiruns_name(start):
+    job = start(*shell(f"{SAY_PID}; sleep 100"))
+    job.wait_for("pid")
+    named = [pid for pid in job.remains() if b"mpirun" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    assert named == [job.process.pid]
+
+
+def test_a_report_never_outlives_its_run(tmp_path):
+    (tmp_path / "report").write_text("stale")
+    assert mpirun("--report", tmp_path / "report", "-hosts", "a:0", "true").returncode == 2
+    assert json.loads((tmp_path / "report").read_text())["status"] == 2

@@ -1,4 +1,5 @@
 """Connections that stay up between launches."""
+
 import os
 import re
 import signal
@@ -50,8 +51,15 @@ def test_later_launches_make_no_connection_yet_have_their_own_surroundings(tmp_p
     output_of(*KEPT, "true", env={"OLD": "old"})
     with packets_filtered("node2", "tcp flags == syn drop"):
         for options in KEPT, KEPT[2:]:
-            printed = output_of(*options, "-rankmap", "1", *shell("echo $OLD$NEW $PWD $(hostname) $(cat)"),
-                                env={"NEW": "new"}, cwd=tmp_path, input="input")
+            printed = output_of(
+                *options,
+                "-rankmap",
+                "1",
+                *shell("echo $OLD$NEW $PWD $(hostname) $(cat)"),
+                env={"NEW": "new"},
+                cwd=tmp_path,
+                input="input",
+            )
             assert printed == f"new {tmp_path} node2 input\n"
     assert carriers("-hosts", "node1,root@node2") == {"node1": "keeper", "node2": "libssh"}
 
@@ -62,7 +70,9 @@ def test_only_this_user_can_open_the_socket():
 
 
 def test_jobs_overlap_and_each_is_cleaned_up(start):
-    first, second = (start(*KEPT, *shell(f"setsid sleep 100 & {SAY_PID}; sleep 100")) for _ in range(2))
+    first, second = (
+        start(*KEPT, *shell(f"setsid sleep 100 & {SAY_PID}; sleep 100")) for _ in range(2)
+    )
     first.wait_for("pid", 2)
     second.wait_for("pid", 2)
     assert len(output_of(*KEPT, "head", "-c", 20000000, "/dev/zero")) == 40000000

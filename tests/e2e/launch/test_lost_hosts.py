@@ -1,4 +1,5 @@
 """The heartbeat and the launch deadline."""
+
 import os
 import signal
 import subprocess
@@ -39,7 +40,13 @@ def test_a_frozen_host_is_found(hosts, start):
 
 @pytest.mark.parametrize("carrier", [[], ["-launcher-exec", "ssh"]])
 def test_a_stopped_launcher_keeps_its_job(start, carrier):
-    job = start(*TWO_HOSTS, *carrier, *shell(f"{SAY_PID}; cat"), env=QUICK_PULSE, stdin=subprocess.PIPE)
+    job = start(
+        *TWO_HOSTS,
+        *carrier,
+        *shell(f"{SAY_PID}; sleep 0.3; seq 1000000; cat"),
+        env=QUICK_PULSE,
+        stdin=subprocess.PIPE,
+    )
     job.wait_for("pid", 2)
     job.signal(signal.SIGSTOP)
     time.sleep(PAST_THE_LIMIT)
@@ -49,14 +56,23 @@ def test_a_stopped_launcher_keeps_its_job(start, carrier):
 
 
 def test_a_job_blocked_on_its_output_is_healthy(start):
-    job = start(*TWO_HOSTS, "head", "-c", 20000000, "/dev/zero", env=QUICK_PULSE, stdout=subprocess.PIPE)
+    job = start(
+        *TWO_HOSTS, "head", "-c", 20000000, "/dev/zero", env=QUICK_PULSE, stdout=subprocess.PIPE
+    )
     time.sleep(PAST_THE_LIMIT)
     assert len(job.process.stdout.read()) == 40000000 and job.wait() == 0
 
 
 def test_a_job_starved_of_cpu_is_healthy():
-    job = mpirun(*TWO_HOSTS, "-n", 40, "timeout", PAST_THE_LIMIT, *shell("trap exit TERM; while :; do :; done"),
-                 env=QUICK_PULSE)
+    job = mpirun(
+        *TWO_HOSTS,
+        "-n",
+        40,
+        "timeout",
+        PAST_THE_LIMIT,
+        *shell("trap exit TERM; while :; do :; done"),
+        env=QUICK_PULSE,
+    )
     assert "lost" not in job.stderr and job.returncode == 124
 
 
@@ -76,9 +92,13 @@ def test_the_deadline_names_a_silent_host():
 
 
 def test_every_failed_host_is_named_with_its_cause():
-    with packets_filtered("node1", "tcp dport 22 reject with tcp reset"), \
-            packets_filtered("node2", "tcp dport 22 drop"):
-        job = mpirun("-hosts", "head,node1,node2", "-launch-timeout", 1000, "echo", "ran", timeout=30)
+    with (
+        packets_filtered("node1", "tcp dport 22 reject with tcp reset"),
+        packets_filtered("node2", "tcp dport 22 drop"),
+    ):
+        job = mpirun(
+            "-hosts", "head,node1,node2", "-launch-timeout", 1000, "echo", "ran", timeout=30
+        )
     assert (job.returncode, job.stdout) == (255, "")
     refused, silent = job.stderr.splitlines()
     assert "node1" in refused and "Connection refused" in refused

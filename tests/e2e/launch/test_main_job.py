@@ -1,4 +1,5 @@
 """The whole way: parse, map, launch over SSH, pin, wire up, and pass a token round."""
+
 import json
 import os
 import re
@@ -10,7 +11,14 @@ from harness import BUILD, SOURCE, mpirun, output_of, run
 
 CPUS = sorted(os.sched_getaffinity(0))
 PINS = [CPUS[0], CPUS[-1], CPUS[0]]
-PLACEMENT = ["-n", 5, "-rankmap", "(vector,1,1,0,0,0)", "-bind-to", "user:" + ",".join(map(str, PINS))]
+PLACEMENT = [
+    "-n",
+    5,
+    "-rankmap",
+    "(vector,1,1,0,0,0)",
+    "-bind-to",
+    "user:" + ",".join(map(str, PINS)),
+]
 
 
 @pytest.fixture(scope="module", params=[BUILD / "bin/mpicc", "mpicc.mpich"], ids=["own", "mpich"])

@@ -1,4 +1,5 @@
 """If `ssh HOST true` works, the launch works; and what ssh would refuse, we refuse."""
+
 import os
 import re
 import shutil
@@ -50,10 +51,24 @@ def second_sshd(*options, prepare=":"):
     """On node1's other port, after `prepare` has run in a mount namespace of its own."""
     add_known_host(f"[node1]:{OTHER_PORT} {host_key()}")
     configure(f"Host node1\n Port {OTHER_PORT}")
-    server = subprocess.Popen(on_host(
-        "node1", "unshare", "--uts", "sh", "-ec", f'hostname node1; {prepare}; exec "$@"', "sh",
-        "/usr/sbin/sshd", "-D", "-f", HOME.parent / "sshd_config", "-p", OTHER_PORT,
-        *(f"-o{option}" for option in options)))
+    server = subprocess.Popen(
+        on_host(
+            "node1",
+            "unshare",
+            "--uts",
+            "sh",
+            "-ec",
+            f'hostname node1; {prepare}; exec "$@"',
+            "sh",
+            "/usr/sbin/sshd",
+            "-D",
+            "-f",
+            HOME.parent / "sshd_config",
+            "-p",
+            OTHER_PORT,
+            *(f"-o{option}" for option in options),
+        )
+    )
     try:
         wait_until(lambda: f":{OTHER_PORT}" in run(*on_host("node1", "ss", "-ltn")).stdout)
         yield
@@ -75,18 +90,21 @@ def refusal_of(host):
     return job.stderr
 
 
-@pytest.mark.parametrize("config, host, carrier", [
-    ("", "node1", "libssh"),
-    ("", "root@node1", "libssh"),
-    ("Host far\n HostName node1\n User root\n ServerAliveInterval 9", "far", "libssh"),
-    ("Host other\n ProxyCommand false", "node1", "libssh"),
-    ("Host far\n HostName 10.77.0.2\n HostKeyAlias node1", "far", "ssh"),
-    ("Host node1\n ProxyJump node2", "node1", "ssh"),
-    ("Match originalhost far\n HostName node1", "far", "ssh"),
-    ("KexAlgorithms sntrup761x25519-sha512@openssh.com", "node1", "ssh"),
-    ("ControlMaster auto\nControlPath ~/.ssh/%C\nControlPersist 1", "node1", "ssh"),
-    ("RequestTTY force\nIdentitiesOnly yes", "node1", "ssh"),
-])
+@pytest.mark.parametrize(
+    "config, host, carrier",
+    [
+        ("", "node1", "libssh"),
+        ("", "root@node1", "libssh"),
+        ("Host far\n HostName node1\n User root\n ServerAliveInterval 9", "far", "libssh"),
+        ("Host other\n ProxyCommand false", "node1", "libssh"),
+        ("Host far\n HostName 10.77.0.2\n HostKeyAlias node1", "far", "ssh"),
+        ("Host node1\n ProxyJump node2", "node1", "ssh"),
+        ("Match originalhost far\n HostName node1", "far", "ssh"),
+        ("KexAlgorithms sntrup761x25519-sha512@openssh.com", "node1", "ssh"),
+        ("ControlMaster auto\nControlPath ~/.ssh/%C\nControlPersist 1", "node1", "ssh"),
+        ("RequestTTY force\nIdentitiesOnly yes", "node1", "ssh"),
+    ],
+)
 def test_the_configuration_is_obeyed(config, host, carrier):
     configure(config)
     assert carrier_to(host) == carrier
@@ -114,10 +132,14 @@ def test_certificates(tmp_path):
     authority = new_key(tmp_path / "authority")
     shutil.copy(HOME.parent / "host_key.pub", tmp_path)
     for arguments in (["-n", "root", SSH / "id_ed25519.pub"], ["-h", tmp_path / "host_key.pub"]):
-        subprocess.run(["ssh-keygen", "-q", "-s", tmp_path / "authority", "-I", "test", *arguments],
-                       check=True)
-    with second_sshd(f"TrustedUserCAKeys {tmp_path}/authority.pub", "AuthorizedKeysFile none",
-                     f"HostCertificate {tmp_path}/host_key-cert.pub"):
+        subprocess.run(
+            ["ssh-keygen", "-q", "-s", tmp_path / "authority", "-I", "test", *arguments], check=True
+        )
+    with second_sshd(
+        f"TrustedUserCAKeys {tmp_path}/authority.pub",
+        "AuthorizedKeysFile none",
+        f"HostCertificate {tmp_path}/host_key-cert.pub",
+    ):
         carrier_to("node1")
         (SSH / "known_hosts").write_text(f"@cert-authority * {authority}")
         assert carrier_to("node1") == "ssh"
@@ -130,8 +152,13 @@ def test_host_based_authentication(tmp_path):
     (system / "ssh_known_hosts").write_text("head " + new_key(system / "ssh_host_ed25519_key"))
     (HOME / ".shosts").write_text("head root\n")
     mount = f"mount --bind {system} /etc/ssh"
-    with second_sshd("HostbasedAuthentication yes", "PubkeyAuthentication no", "IgnoreRhosts no",
-                     "HostbasedUsesNameFromPacketOnly yes", prepare=mount):
+    with second_sshd(
+        "HostbasedAuthentication yes",
+        "PubkeyAuthentication no",
+        "IgnoreRhosts no",
+        "HostbasedUsesNameFromPacketOnly yes",
+        prepare=mount,
+    ):
         job = run("unshare", "--mount", *shell(f"{mount}; {MPIRUN} -hosts node1 hostname"))
     assert job.stdout == "node1\n", job.stderr
 
@@ -142,8 +169,14 @@ def test_a_busy_jump_host_is_tried_again():
         assert output_of("-hosts", "far[1-6]", "hostname") == "node2\n" * 6
 
 
-@pytest.mark.parametrize("config", ["", "StrictHostKeyChecking no",
-                                    "StrictHostKeyChecking no\nIdentitiesOnly yes\nLogLevel QUIET"])
+@pytest.mark.parametrize(
+    "config",
+    [
+        "",
+        "StrictHostKeyChecking no",
+        "StrictHostKeyChecking no\nIdentitiesOnly yes\nLogLevel QUIET",
+    ],
+)
 def test_a_changed_or_revoked_key_is_never_accepted(config, tmp_path):
     configure(config)
     add_known_host(f"@revoked * {host_key()}")
@@ -173,8 +206,10 @@ def test_unknown_keys_are_asked_about_one_at_a_time():
 
 
 def test_only_the_ssh_port_need_be_open_and_our_name_need_not_resolve():
-    with packets_filtered("head", "tcp flags == syn drop"), \
-            packets_filtered("node1", "tcp flags == syn tcp dport != 22 drop"):
+    with (
+        packets_filtered("head", "tcp flags == syn drop"),
+        packets_filtered("node1", "tcp flags == syn tcp dport != 22 drop"),
+    ):
         job = run("unshare", "--uts", *shell(f"hostname nameless; {MPIRUN} -hosts node1 hostname"))
     assert job.stdout == "node1\n", job.stderr
 
@@ -202,9 +237,11 @@ def install(folder):
 def test_login_shells_and_an_awkward_path(login_shell, tmp_path):
     if not shutil.which(login_shell):
         pytest.skip(f"{login_shell} is not installed")
-    accounts = re.sub(r"(?m)^(root:.*:).*$", rf"\1{shutil.which(login_shell)}", Path("/etc/passwd").read_text())
+    accounts = re.sub(
+        r"(?m)^(root:.*:).*$", rf"\1{shutil.which(login_shell)}", Path("/etc/passwd").read_text()
+    )
     (tmp_path / "passwd").write_text(accounts)
-    installed = install(tmp_path / "it's $HOME! \\ `a` \"b\"")
+    installed = install(tmp_path / 'it\'s $HOME! \\ `a` "b"')
     with second_sshd(prepare=f"mount --bind {tmp_path}/passwd /etc/passwd"):
         job = run(installed, "-hosts", "node1", "-genvnone", "printenv", "SHELL")
     assert job.stdout == shutil.which(login_shell) + "\n", job.stderr
@@ -216,7 +253,14 @@ def test_the_proxy_and_its_libraries_are_sent_where_they_are_missing(tmp_path):
     hwloc = re.search(r"libhwloc\S* => (\S+)", run("ldd", MPIRUN).stdout)[1]
     hide = f"mount -t tmpfs none {tmp_path}/here; mount --bind /dev/null {os.path.realpath(hwloc)}"
     with second_sshd(prepare=hide):
-        command = [installed, "-hosts", "node1", "-bind-to", "core", *shell("readlink /proc/$PPID/exe")]
+        command = [
+            installed,
+            "-hosts",
+            "node1",
+            "-bind-to",
+            "core",
+            *shell("readlink /proc/$PPID/exe"),
+        ]
         first = run(*command)
         assert first.returncode == 0, first.stderr
         cached = Path(first.stdout.strip())
@@ -230,31 +274,93 @@ def test_the_proxy_and_its_libraries_are_sent_where_they_are_missing(tmp_path):
         assert run(*command).stdout not in ("", first.stdout)
 
 
-@pytest.mark.parametrize("stand_in, cause", [
-    ("mpirun", "it has Roster 0.0.1 (protocol 0), and this is"), ("uname", "it is Linux vax and")])
+@pytest.mark.parametrize(
+    "stand_in, cause",
+    [("mpirun", "it has Roster 0.0.1 (protocol 0), and this is"), ("uname", "it is Linux vax and")],
+)
 def test_a_mismatch_is_named(stand_in, cause, tmp_path):
     installed = install(tmp_path / "here")
     said = {"mpirun": "@roster@ proxy 0.0.1 (protocol 0)", "uname": "Linux vax"}[stand_in]
     (tmp_path / "script").write_text(f"#!/bin/sh\necho '{said}'\n")
     (tmp_path / "script").chmod(0o755)
-    prepare = {"mpirun": f"mount --bind {tmp_path}/script {installed}",
-               "uname": f"mount -t tmpfs none {tmp_path}/here; mount --bind {tmp_path}/script /bin/uname"}
+    prepare = {
+        "mpirun": f"mount --bind {tmp_path}/script {installed}",
+        "uname": f"mount -t tmpfs none {tmp_path}/here; mount --bind {tmp_path}/script /bin/uname",
+    }
     with second_sshd(prepare=prepare[stand_in]):
         job = run(installed, "-hosts", "node1", "true")
     assert job.returncode == 255 and cause in job.stderr
 
 
 def test_another_program_in_place_of_ssh(tmp_path):
-    (tmp_path / "rsh").write_text(f'#!/bin/sh\necho "$1 $2" >{tmp_path}/called; shift; exec ssh "$@"\n')
+    (tmp_path / "rsh").write_text(
+        f'#!/bin/sh\necho "$1 $2" >{tmp_path}/called; shift; exec ssh "$@"\n'
+    )
     (tmp_path / "rsh").chmod(0o755)
-    assert output_of("-launcher", "ssh", "-launcher-exec", tmp_path / "rsh", "-hosts", "node1", "hostname",
-                     env={"HYDRA_LAUNCHER_EXTRA_ARGS": "'an argument'"}) == "node1\n"
+    assert (
+        output_of(
+            "-launcher",
+            "ssh",
+            "-launcher-exec",
+            tmp_path / "rsh",
+            "-hosts",
+            "node1",
+            "hostname",
+            env={"HYDRA_LAUNCHER_EXTRA_ARGS": "'an argument'"},
+        )
+        == "node1\n"
+    )
     assert (tmp_path / "called").read_text() == "an argument node1\n"
     job = mpirun("-launcher-exec", "/no/ssh", "-hosts", "node1", "true")
     assert job.returncode == 255 and "cannot run /no/ssh" in job.stderr
 
 
 def test_slurm_without_srun_is_an_error_not_a_hang():
-    job = mpirun("-launcher", "slurm", "-hosts", "node1,node2", "/bin/true", env={"PATH": "/nowhere"})
+    job = mpirun(
+        "-launcher", "slurm", "-hosts", "node1,node2", "/bin/true", env={"PATH": "/nowhere"}
+    )
     assert job.returncode == 255
-    assert job.stderr == "mpirun: cannot start on node1, node2: cannot run srun: No such file or directory\n"
+    assert (
+        job.stderr
+        == "mpirun: cannot start on node1, node2: cannot run srun: No such file or directory\n"
+    )
+
+
+def test_a_changed_key_is_refused_behind_much_noise(tmp_path):
+    configure("StrictHostKeyChecking no\nIdentitiesOnly yes")
+    (SSH / "known_hosts").write_text("node1 " + new_key(tmp_path / "old"))
+    (HOME / ".bashrc").write_text("seq 30000 >&2\n")
+    assert "host key has changed" in refusal_of("node1")
+
+
+@pytest.mark.parametrize("config", ["", "Match final all"])
+def test_the_launchers_keys_count_throughout_the_tree(config, tmp_path):
+    """node1 has a home of its own, in which node2's key is right."""
+    shutil.copytree(HOME, tmp_path / "own")
+    tree = ["-v", "-fanout", 1, "-hosts", "node1,node2", "true"]
+    with second_sshd(prepare=f"mount --bind {tmp_path}/own {HOME}"):
+        (tmp_path / "own/.ssh/config").write_text(config)
+        configure(f"Host node1\n Port {OTHER_PORT}\n{config}")
+        assert "node2 is up, through node1" in mpirun(*tree).stderr
+        (SSH / "known_hosts").write_text(
+            f"[node1]:{OTHER_PORT} {host_key()}node2 {new_key(tmp_path / 'old')}"
+        )
+        assert "cannot start on node2: its host key has changed" in mpirun(*tree).stderr
+
+
+def test_late_noise_from_a_login_script_does_no_harm():
+    (HOME / ".bashrc").write_text("(sleep 0.3; echo you have mail) &\n")
+    assert output_of("-hosts", "node1", *shell("sleep 0.8; echo done")) == "done\n"
+
+
+def test_another_vendors_mpirun_at_our_path(tmp_path):
+    installed = install(tmp_path / "here")
+    with second_sshd(prepare=f"mount --bind /bin/false {installed}"):
+        assert run(installed, "-hosts", "node1", "hostname").stdout == "node1\n"
+
+
+def test_a_kept_connection_is_not_used_once_the_configuration_has_changed():
+    for node in "node1", "node2":
+        configure(f"Host far\n HostName {node}")
+        assert output_of("--keep", 30, "-hosts", "far", "hostname") == node + "\n"
+    output_of("--keep", "stop")

@@ -1,4 +1,5 @@
 """What a rank starts with, and what is refused before any starts."""
+
 import os
 import stat
 from pathlib import Path
@@ -18,8 +19,20 @@ def test_arguments_arrive_byte_for_byte(hosts):
 
 def test_values_arrive_byte_for_byte(hosts):
     value = b"".join(AWKWARD) + b"=x" * 30000
-    printed = output_of(*hosts, "-genv", "GIVEN", value, "-n", 1, "printenv", "-0", "GIVEN", "KEPT",
-                        env={b"KEPT": value}, text=False)
+    printed = output_of(
+        *hosts,
+        "-genv",
+        "GIVEN",
+        value,
+        "-n",
+        1,
+        "printenv",
+        "-0",
+        "GIVEN",
+        "KEPT",
+        env={b"KEPT": value},
+        text=False,
+    )
     assert printed == (value + b"\0") * 2
 
 
@@ -30,33 +43,41 @@ def test_no_value_is_on_a_command_line(hosts, start):
     assert not processes_where(lambda folder: b"sesame-4711" in (folder / "cmdline").read_bytes())
 
 
-@pytest.mark.parametrize("options, expected", [
-    ([], "a b"),
-    (["-genv", "A", "job"], "job b"),
-    (["-genv", "A", "job", "-env", "A", "app"], "app b"),
-    (["-genvnone"], "- -"),
-    (["-genvlist", "B"], "- b"),
-    (["-genvnone", "-envall"], "a b"),
-    (["-envlist", "A"], "a -"),
-    (["-envnone", "-env", "B", "app"], "- app"),
-    (["-genvnone", "-x", "A", "-x", "B=c"], "a c"),
-])
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        ([], "a b"),
+        (["-genv", "A", "job"], "job b"),
+        (["-genv", "A", "job", "-env", "A", "app"], "app b"),
+        (["-genvnone"], "- -"),
+        (["-genvlist", "B"], "- b"),
+        (["-genvnone", "-envall"], "a b"),
+        (["-envlist", "A"], "a -"),
+        (["-envnone", "-env", "B", "app"], "- app"),
+        (["-genvnone", "-x", "A", "-x", "B=c"], "a c"),
+    ],
+)
 def test_environment_options(hosts, options, expected):
-    printed = output_of(*hosts, *options, "-n", 1, *shell("echo ${A:--} ${B:--}"),
-                        env={"A": "a", "B": "b"})
+    printed = output_of(
+        *hosts, *options, "-n", 1, *shell("echo ${A:--} ${B:--}"), env={"A": "a", "B": "b"}
+    )
     assert printed == expected + "\n"
 
 
 def test_each_rank_knows_its_place():
-    script = ("echo $PMI_RANK $PMI_SIZE $MPI_LOCALRANKID $MPI_LOCALNRANKS $PMI_HOSTNAME "
-              "$GFORTRAN_UNBUFFERED_PRECONNECTED")
+    script = (
+        "echo $PMI_RANK $PMI_SIZE $MPI_LOCALRANKID $MPI_LOCALNRANKS $PMI_HOSTNAME "
+        "$GFORTRAN_UNBUFFERED_PRECONNECTED"
+    )
     printed = output_of("-launcher", "fork", "-hosts", "a,b", "-n", 3, *shell(script))
     assert sorted(printed.splitlines()) == ["0 3 0 2 a y", "1 3 0 1 b y", "2 3 1 2 a y"]
 
 
 @pytest.mark.cluster
 def test_display_stays_on_its_host():
-    printed = output_of("-hosts", "head,node1", "-l", *shell("echo $DISPLAY"), env={"DISPLAY": ":9"})
+    printed = output_of(
+        "-hosts", "head,node1", "-l", *shell("echo $DISPLAY"), env={"DISPLAY": ":9"}
+    )
     assert sorted(printed.splitlines()) == ["[0] :9", "[1] "]
 
 
@@ -69,8 +90,9 @@ def test_two_names_of_one_host_are_one_machine():
 def test_working_directory(hosts, tmp_path):
     inner = tmp_path / "it's here"
     inner.mkdir()
-    printed = output_of(*hosts, "-l", "-n", 1, "pwd", ":", "-wdir", inner.name, "-n", 1, "pwd",
-                        cwd=tmp_path)
+    printed = output_of(
+        *hosts, "-l", "-n", 1, "pwd", ":", "-wdir", inner.name, "-n", 1, "pwd", cwd=tmp_path
+    )
     assert sorted(printed.splitlines()) == [f"[0] {tmp_path}", f"[1] {inner}"]
 
 
@@ -80,11 +102,14 @@ def test_a_script_in_the_working_directory_needs_no_path(tmp_path):
     assert output_of("job", "it", cwd=tmp_path) == "ran it\n"
 
 
-@pytest.mark.parametrize("last, status, cause", [
-    (["no-such-program"], 127, "rank 1 on .* 'no-such-program' is not found"),
-    (["/etc/passwd"], 126, "Permission denied"),
-    (["-wdir", "/no/such", "true"], 2, "working directory /no/such"),
-])
+@pytest.mark.parametrize(
+    "last, status, cause",
+    [
+        (["no-such-program"], 127, "rank 1 on .* 'no-such-program' is not found"),
+        (["/etc/passwd"], 126, "Permission denied"),
+        (["-wdir", "/no/such", "true"], 2, "working directory /no/such"),
+    ],
+)
 def test_a_refusal_starts_no_rank_anywhere(hosts, tmp_path, last, status, cause):
     job = mpirun(*hosts, "-n", 1, "touch", tmp_path / "ran", ":", "-n", 1, *last)
     assert job.returncode == status
@@ -94,17 +119,25 @@ def test_a_refusal_starts_no_rank_anywhere(hosts, tmp_path, last, status, cause)
 
 
 def test_iface(hosts):
-    assert output_of(*hosts, "-iface", "lo", "-n", 1, "printenv",
-                     "MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE") == "lo\n"
+    assert (
+        output_of(
+            *hosts, "-iface", "lo", "-n", 1, "printenv", "MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE"
+        )
+        == "lo\n"
+    )
     job = mpirun(*hosts, "-iface", "nosuch0", "true")
     assert job.returncode == 2 and "no network interface named nosuch0" in job.stderr
 
 
 def test_512_ranks_start_under_a_low_soft_limit():
-    job = run(*shell(f"ulimit -S -n 1024; exec {MPIRUN} -n 512 "
-                     "sh -c 'echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read a <&$PMI_FD;"
-                     "for c in barrier_in finalize; do echo cmd=$c >&$PMI_FD; read a <&$PMI_FD; done;"
-                     "ulimit -n'"))
+    job = run(
+        *shell(
+            f"ulimit -S -n 1024; exec {MPIRUN} -n 512 "
+            "sh -c 'echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read a <&$PMI_FD;"
+            "for c in barrier_in finalize; do echo cmd=$c >&$PMI_FD; read a <&$PMI_FD; done;"
+            "ulimit -n'"
+        )
+    )
     assert (job.returncode, job.stdout) == (0, "1024\n" * 512), job.stderr
 
 
@@ -119,10 +152,12 @@ def test_mpirun_inside_a_rank(hosts):
 
 
 def test_a_rank_inherits_nothing_of_ours(hosts):
-    assert output_of(*hosts, "-n", 1, "grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status").split() == [
-        "SigBlk:", "0" * 16, "SigIgn:", "0" * 16]
-    pmi, *others = output_of(*hosts, "-n", 1, *shell("echo $PMI_FD $ROSTER_INTERNAL_BOARD_FD; "
-                                                     "ls /proc/$$/fd")).splitlines()
+    assert output_of(
+        *hosts, "-n", 1, "grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"
+    ).split() == ["SigBlk:", "0" * 16, "SigIgn:", "0" * 16]
+    pmi, *others = output_of(
+        *hosts, "-n", 1, *shell("echo $PMI_FD $ROSTER_INTERNAL_BOARD_FD; ls /proc/$$/fd")
+    ).splitlines()
     assert set(others) == {"0", "1", "2", *pmi.split()}
 
 
@@ -131,7 +166,9 @@ def test_a_local_rank_can_read_a_process_substitution():
 
 
 def test_closed_standard_streams_do_no_harm(tmp_path):
-    assert run(*shell(f"{MPIRUN} sh -c 'echo a; cat; touch {tmp_path}/ran' <&- >&-")).returncode == 0
+    assert (
+        run(*shell(f"{MPIRUN} sh -c 'echo a; cat; touch {tmp_path}/ran' <&- >&-")).returncode == 0
+    )
     assert (tmp_path / "ran").exists()
 
 

@@ -1,4 +1,5 @@
 """Standard input and output: exact, bounded, and with lines kept whole."""
+
 import hashlib
 import random
 import signal
@@ -35,23 +36,36 @@ def assert_memory_is_bounded(job, rank):
 @pytest.mark.parametrize("mode", ["0", "all"])
 def test_100_megabytes_reach_a_slow_reader(hosts, start, noise, mode):
     """Under `all`, rank 1 is given them too, and never reads."""
-    job = start(*hosts, "-n", 2, "-stdin", mode,
-                *by_rank(f"{SAY_PID}; sleep 0.5; md5sum; sleep 60", f"{SAY_PID}; sleep 60"),
-                stdin=noise.open())
+    job = start(
+        *hosts,
+        "-n",
+        2,
+        "-stdin",
+        mode,
+        *by_rank(f"{SAY_PID}; sleep 0.5; md5sum; sleep 60", f"{SAY_PID}; sleep 60"),
+        stdin=noise.open(),
+    )
     job.wait_for(digest(noise.read_bytes()))
     for rank in job.pids():
         assert_memory_is_bounded(job, rank)
 
 
 def test_input_waits_for_a_late_reader(hosts, noise):
-    printed = output_of(*hosts, "-n", 2, "-stdin", "all", *by_rank("md5sum", "sleep 1; md5sum"),
-                        stdin=noise.open())
+    printed = output_of(
+        *hosts, "-n", 2, "-stdin", "all", *by_rank("md5sum", "sleep 1; md5sum"), stdin=noise.open()
+    )
     assert printed.split() == [digest(noise.read_bytes()), "-"] * 2
 
 
-@pytest.mark.parametrize("options, counts", [
-    ([], "4 0 0"), (["-stdin", "2"], "0 0 4"), (["-stdin", "all"], "4 4 4"),
-    (["-stdin", "none"], "0 0 0")])
+@pytest.mark.parametrize(
+    "options, counts",
+    [
+        ([], "4 0 0"),
+        (["-stdin", "2"], "0 0 4"),
+        (["-stdin", "all"], "4 4 4"),
+        (["-stdin", "none"], "0 0 0"),
+    ],
+)
 def test_who_gets_the_input(hosts, options, counts):
     printed = output_of(*hosts, "-n", 3, "-output", "ordered", *options, "wc", "-c", input="abc\n")
     assert printed.split() == counts.split()
@@ -62,8 +76,13 @@ def test_unread_input_does_not_keep_the_job(hosts):
 
 
 def test_binary_output_reaches_a_slow_consumer(hosts, start, noise, tmp_path):
-    job = start(*hosts, "-n", 2, *by_rank(f"{SAY_PID} >{tmp_path}/pid; cat {noise}; sleep 60", ":"),
-                stdout=subprocess.PIPE)
+    job = start(
+        *hosts,
+        "-n",
+        2,
+        *by_rank(f"{SAY_PID} >{tmp_path}/pid; cat {noise}; sleep 60", ":"),
+        stdout=subprocess.PIPE,
+    )
     time.sleep(0.5)
     expected = noise.read_bytes()
     received = job.process.stdout.read(len(expected) - 4096)
@@ -79,7 +98,9 @@ def test_no_byte_is_added_between_ranks(hosts):
 
 @pytest.mark.parametrize("script", ["yes", "echo a; sleep 100"])
 def test_head_ends_the_job(hosts, script):
-    job = run("bash", "-c", f"set -o pipefail; {MPIRUN} {' '.join(hosts)} -n 2 sh -c '{script}' | head -1")
+    job = run(
+        "bash", "-c", f"set -o pipefail; {MPIRUN} {' '.join(hosts)} -n 2 sh -c '{script}' | head -1"
+    )
     assert (job.returncode, len(job.stdout), job.stderr) == (141, 2, "")
 
 
@@ -101,22 +122,35 @@ while text:
 @pytest.mark.parametrize("label", [False, True])
 def test_lines_never_mix(hosts, label):
     printed = output_of(*hosts, "-n", 6, *["-l"] * label, sys.executable, "-c", WRITE_IN_PIECES)
-    expected = [f"[{rank}] " * label + str(rank) * size
-                for rank in range(6) for size in [1, 80, 100000, 5000] * 10]
+    expected = [
+        f"[{rank}] " * label + str(rank) * size
+        for rank in range(6)
+        for size in [1, 80, 100000, 5000] * 10
+    ]
     assert sorted(printed.splitlines()) == sorted(expected)
 
 
 def test_a_line_written_in_two_parts_is_one(hosts):
-    printed = output_of(*hosts, "-n", 3, "-l", *by_rank("printf a; sleep 0.4; echo b",
-                                                        "printf c; sleep 0.2; echo d",
-                                                        "sleep 0.1; echo e"))
+    printed = output_of(
+        *hosts,
+        "-n",
+        3,
+        "-l",
+        *by_rank("printf a; sleep 0.4; echo b", "printf c; sleep 0.2; echo d", "sleep 0.1; echo e"),
+    )
     assert sorted(printed.splitlines()) == ["[0] ab", "[1] cd", "[2] e"]
 
 
 def test_a_line_cut_by_a_stdio_buffer_waits_for_its_rest(start, tmp_path):
     go = tmp_path / "go"
-    job = start("-n", 2, *by_rank(f"printf %04096d 0; until [ -e {go} ]; do sleep 0.05; done; echo z",
-                                  "sleep 0.3; echo other"))
+    job = start(
+        "-n",
+        2,
+        *by_rank(
+            f"printf %04096d 0; until [ -e {go} ]; do sleep 0.05; done; echo z",
+            "sleep 0.3; echo other",
+        ),
+    )
     job.wait_for("other")
     go.touch()
     assert (job.wait(), job.stdout) == (0, "other\n" + "0" * 4096 + "z\n")
@@ -124,9 +158,16 @@ def test_a_line_cut_by_a_stdio_buffer_waits_for_its_rest(start, tmp_path):
 
 def test_a_prompt_shows_and_holds_nobody_for_ever(hosts, start, tmp_path):
     go = tmp_path / "go"
-    job = start(*hosts, "-n", 2, *by_rank("printf 'name? '; read a; echo hello $a",
-                                          f"until [ -e {go} ]; do sleep 0.05; done; echo other"),
-                stdin=subprocess.PIPE)
+    job = start(
+        *hosts,
+        "-n",
+        2,
+        *by_rank(
+            "printf 'name? '; read a; echo hello $a",
+            f"until [ -e {go} ]; do sleep 0.05; done; echo other",
+        ),
+        stdin=subprocess.PIPE,
+    )
     job.wait_for("name? ")
     go.touch()
     job.wait_for("other")
@@ -140,7 +181,9 @@ def test_output_of_a_background_child_is_kept():
 
 def test_a_background_job_does_not_stop_on_its_terminal():
     terminal = Terminal("env", "PS1=$ ", "HISTFILE=", "bash", "--norc", "-i")
-    terminal.type(f"stty tostop; {MPIRUN} sh -c 'sleep 0.3; echo $((6*7)); read a; echo got-$a' &\n")
+    terminal.type(
+        f"stty tostop; {MPIRUN} sh -c 'sleep 0.3; echo $((6*7)); read a; echo got-$a' &\n"
+    )
     terminal.expect("42\r\n")
     terminal.type("fg\nline\n")
     terminal.expect("got-line")
@@ -162,11 +205,23 @@ def test_labels_and_patterns():
 
 def test_file_patterns(hosts, tmp_path):
     (tmp_path / "out.0").write_text("a much longer line from an earlier run\n")
-    job = mpirun(*hosts, "-n", 2, "-outfile-pattern", "out.%r", "-errfile-pattern", "errors", *BOTH,
-                 cwd=tmp_path)
+    job = mpirun(
+        *hosts,
+        "-n",
+        2,
+        "-outfile-pattern",
+        "out.%r",
+        "-errfile-pattern",
+        "errors",
+        *BOTH,
+        cwd=tmp_path,
+    )
     assert (job.returncode, job.stdout, job.stderr) == (0, "", "")
     assert {path.name: sorted(path.read_text().split()) for path in tmp_path.iterdir()} == {
-        "out.0": ["out0"], "out.1": ["out1"], "errors": ["err0", "err1"]}
+        "out.0": ["out0"],
+        "out.1": ["out1"],
+        "errors": ["err0", "err1"],
+    }
 
 
 def test_one_ranks_output_alone(hosts):
@@ -177,10 +232,20 @@ def test_one_ranks_output_alone(hosts):
 def test_rank_order_spills_to_disk(hosts, start, noise, tmp_path):
     """Rank 0 ends last, so everything else has to wait."""
     done = tmp_path / "done"
-    job = start(*hosts, "-n", 3, "-output", "ordered",
-                *by_rank(f"until [ -e {done} ]; do sleep 0.05; done; echo first",
-                         f"cat {noise}; touch {done}", "echo last"),
-                stdout=subprocess.PIPE, env={"TMPDIR": str(tmp_path)})
+    job = start(
+        *hosts,
+        "-n",
+        3,
+        "-output",
+        "ordered",
+        *by_rank(
+            f"until [ -e {done} ]; do sleep 0.05; done; echo first",
+            f"cat {noise}; touch {done}",
+            "echo last",
+        ),
+        stdout=subprocess.PIPE,
+        env={"TMPDIR": str(tmp_path)},
+    )
     wait_until(done.exists)
     received = job.process.stdout.read(90 * MEGABYTE)
     assert job.peak_memory() < MEMORY_BOUND
@@ -189,10 +254,72 @@ def test_rank_order_spills_to_disk(hosts, start, noise, tmp_path):
     assert job.wait() == 0 and not list(tmp_path.glob("roster*"))
 
 
-@pytest.mark.parametrize("options, cause", [
-    (["-prepend-pattern", "%x"], "'%x'"), (["-prepend-pattern", "50%"], "'%'"),
-    (["-outfile-pattern", "/no/such/%r"], "/no/such/"), (["-stdin", 2], "last rank is 1"),
-    (["-output-from", 5], "rank 5"), (["--report", "/no/such/report"], "/no/such/report")])
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        (["-prepend-pattern", "%x"], "'%x'"),
+        (["-prepend-pattern", "50%"], "'%'"),
+        (["-outfile-pattern", "/no/such/%r"], "/no/such/"),
+        (["-stdin", 2], "last rank is 1"),
+        (["-output-from", 5], "rank 5"),
+        (["--report", "/no/such/report"], "/no/such/report"),
+    ],
+)
 def test_bad_stream_options_start_nothing(options, cause):
     job = mpirun("-n", 2, *options, "echo", "ran")
     assert (job.returncode, job.stdout) == (2, "") and cause in job.stderr
+
+
+def test_a_ranks_own_filter_finishes_behind_a_slow_reader(start):
+    job = start(
+        "-n", 64, "bash", "-c", "exec > >(tee /dev/null); seq 20000", stdout=subprocess.PIPE
+    )
+    time.sleep(3)
+    assert job.process.stdout.read().count(b"\n") == 64 * 20000
+
+
+def test_a_line_cut_by_pythons_buffer_waits_for_its_rest(start, tmp_path):
+    program = (
+        "import os, time\nfor step in range(400): print('step', step, 'energy', step / 7)\n"
+        f"while not os.path.exists('{tmp_path}/go'): time.sleep(0.05)"
+    )
+    job = start(
+        "-n",
+        1,
+        sys.executable,
+        "-c",
+        program,
+        ":",
+        "-n",
+        1,
+        *shell("sleep 0.5; echo other"),
+        env={"PYTHONUNBUFFERED": ""},
+    )
+    job.wait_for("other")
+    (tmp_path / "go").touch()
+    assert job.wait() == 0 and len(job.stdout.splitlines()) == 401
+
+
+def test_a_prompt_after_a_long_text_shows(start):
+    job = start(
+        "-n",
+        2,
+        *by_rank('printf "%s\\nname? " "$(seq 1500)"; read a', "true"),
+        stdin=subprocess.PIPE,
+    )
+    job.wait_for("name? ")
+
+
+def test_more_files_than_may_be_open(tmp_path):
+    job = run(
+        *shell(
+            f"ulimit -n 200; exec {MPIRUN} -launcher fork -hosts a:50,b:50,c:50 "
+            "-outfile-pattern o.%r -errfile-pattern e.%r "
+            "sh -c 'echo a; echo b >&2; sleep 0.2; echo c'"
+        ),
+        cwd=tmp_path,
+    )
+    assert job.returncode == 0, job.stderr
+    assert (
+        sorted(path.read_text() for path in tmp_path.iterdir()) == ["a\nc\n"] * 150 + ["b\n"] * 150
+    )

@@ -1,4 +1,5 @@
 """Proxies that start other proxies."""
+
 import os
 import re
 import signal
@@ -17,9 +18,11 @@ NODES = [f"node{number}" for number in range(1, 8)]
 # Each rank puts its host's name, and prints the next rank's after a fence.
 EXCHANGE = shell("""
 ask() { echo "cmd=$*" >&$PMI_FD; read reply <&$PMI_FD; }
-ask init pmi_version=1 pmi_subversion=1; ask get_my_kvsname; space=${reply##*kvsname=}; space=${space%% *}
+ask init pmi_version=1 pmi_subversion=1; ask get_my_kvsname
+space=${reply##*kvsname=}; space=${space%% *}
 ask put kvsname=$space key=k$PMI_RANK value=$(hostname); ask barrier_in
-ask get kvsname=$space key=k$(( (PMI_RANK + 1) % PMI_SIZE )); value=${reply##*value=}; echo ${value%% *}
+ask get kvsname=$space key=k$(( (PMI_RANK + 1) % PMI_SIZE ))
+value=${reply##*value=}; echo ${value%% *}
 ask finalize""")
 
 
@@ -30,19 +33,31 @@ def routes(job):
 def test_a_tree_carries_fences_and_output():
     job = mpirun(*TREE, "-v", "-output", "ordered", *EXCHANGE)
     assert job.stdout.split() == NODES[1:] + NODES[:1], job.stderr
-    assert routes(job) == {"node1": "libssh", "node2": "node1", "node3": "node2", "node4": "node1",
-                           "node5": "libssh", "node6": "node5", "node7": "node5"}
+    assert routes(job) == {
+        "node1": "libssh",
+        "node2": "node1",
+        "node3": "node2",
+        "node4": "node1",
+        "node5": "libssh",
+        "node6": "node5",
+        "node7": "node5",
+    }
 
 
 def test_a_tree_carries_input():
-    assert output_of(*TREE, "-stdin", "all", "wc", "-c", input="x" * 3000000).split() == ["3000000"] * 7
+    assert (
+        output_of(*TREE, "-stdin", "all", "wc", "-c", input="x" * 3000000).split()
+        == ["3000000"] * 7
+    )
 
 
 @pytest.mark.parametrize("verdict", ["reject with tcp reset", "drop"])
 def test_flat_again_where_hosts_cannot_reach_each_other(verdict):
     with ExitStack() as walls:
         for node in NODES:
-            walls.enter_context(packets_filtered(node, f"ip saddr != 10.77.0.1 tcp dport 22 {verdict}"))
+            walls.enter_context(
+                packets_filtered(node, f"ip saddr != 10.77.0.1 tcp dport 22 {verdict}")
+            )
         job = mpirun(*TREE, "-v", "-output", "ordered", *EXCHANGE)
     assert job.stdout.split() == NODES[1:] + NODES[:1], job.stderr
     assert routes(job) == dict.fromkeys(NODES, "libssh")

@@ -1,0 +1,55 @@
+poe(1)
+
+# NAME
+
+poe - start a parallel job with the command line of IBM's POE
+
+# SYNOPSIS
+
+*poe* [_option_...] _program_ [_argument_...] [_flag_...]
+
+# DESCRIPTION
+
+*poe* is *mpirun*(1) under another name, with these differences:
+
+- POE's flags may follow the program, and are taken out of its arguments.
+- Standard input goes to every task.
+- The host file is _host.list_, if that exists and no other is named.
+- Each task gets MP_CHILD (its rank), MP_PROCS, and MP_PARTITION (a number for the job).
+
+```
+poe ./app input.dat -procs 4 -hostfile hosts -labelio yes
+```
+
+# FLAGS
+
+Each is also a variable: *-procs* is MP_PROCS. Both forms work under *mpirun* too.
+
+*-procs* _count_, *-hostfile* _file_
+	The number of tasks, and a host for each, a line at a time.
+
+*-resd* *yes*|*no*
+	Whether to use the scheduler's allocation.
+
+*-pgmmodel* *spmd*|*mpmd*, *-cmdfile* _file_
+	Whether the file gives one command for all tasks, or one for each.
+
+*-stdinmode* *all*|*none*|_task_
+	Who reads standard input.
+
+*-stdoutmode* *unordered*|*ordered*|_task_, *-labelio* *yes*|*no*
+	Standard output as it comes, in task order or from one task; and whether each
+	line starts with its task.
+
+*-pulse* _seconds_
+	The time between heartbeats; 0 turns them off.
+
+*-infolevel* *0*..*6*, *-pmdlog* *yes*|*no*
+	How much *poe* says (0 errors only, 1 the default), and whether each host keeps
+	a log.
+
+*roster-settings*(7) lists these, and POE's variables for the message layer.
+
+# SEE ALSO
+
+*mpirun*(1), *roster-placement*(5), *roster-settings*(7)

@@ -1,0 +1,1 @@
+roster_pytest(manual test_manual.py)
