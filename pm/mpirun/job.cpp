@@ -203,6 +203,13 @@ void Job::fence_broken(pmi::RankId missing) {
   ending_.review(outcome_.broke_fence(launcher_.group(missing.group).first_process + missing.rank));
 }
 
+void Job::fence_abandoned(pmi::RankId missing) {
+  ending_.review(outcome_.blame(
+      launcher_.group(missing.group).first_process + missing.rank, exit_status::failed,
+      "closed its PMI socket while other ranks wait for it in a fence (PMI barrier); for a wrapper "
+      "that closes descriptors, use -pmi-port"));
+}
+
 void Job::spawn_requested(int ticket, pmi::SpawnRequest request) {
   if (ending_.has_begun()) return pmi_.spawn_failed(ticket, "the job is ending");
   spawner_.spawn(ticket, request);

@@ -50,6 +50,7 @@ class Job final : pmi::RootListener {
 
   void send_to_child(int child, std::string message) override;
   void fence_broken(pmi::RankId missing) override;
+  void fence_abandoned(pmi::RankId missing) override;
   void spawn_requested(int ticket, pmi::SpawnRequest request) override;
 
   const CommandLine& line_;

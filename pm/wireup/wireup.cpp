@@ -14,19 +14,24 @@ namespace roster::wireup {
 namespace {
 
 constexpr std::size_t unread_limit = 16 << 20;  // bytes of replies that a rank has not taken
+constexpr double closing_seconds = 1;
 constexpr double stall_seconds = 2;
 
 // A PMI-1 or PMI-2 session on its socket.
 class PmiConnection {
  public:
   template <typename Identity>
-  PmiConnection(Loop& loop, pmi::Branch& branch, Descriptor socket, Identity identity)
+  PmiConnection(Loop& loop, pmi::Branch& branch, Descriptor socket, Identity identity,
+                Callback on_end = {})
       : listener_(branch.listener()),
         session_(std::make_shared<pmi::Session>(
             branch, [this](std::string_view bytes) { send(bytes); }, std::move(identity))),
-        stream_(loop, std::move(socket), [this](std::string_view bytes) {
-          if (!session_->receive(bytes) && !rank()) stream_.close();
-        }) {}
+        stream_(
+            loop, std::move(socket),
+            [this](std::string_view bytes) {
+              if (!session_->receive(bytes) && !rank()) stream_.close();
+            },
+            std::move(on_end)) {}
 
   std::optional<RankId> rank() const { return session_->known_rank(); }
   void drain() { stream_.drain(); }
@@ -76,7 +81,8 @@ class ProxyWireup::State {
       setup.variables = {"PMI_PORT=" + port_->address(), fmt::format("PMI_ID={}", pmi_id)};
     } else {
       auto [ours, theirs] = make_socket_pair();
-      inherited_.try_emplace(rank, loop_, branch, std::move(ours), rank);
+      inherited_.try_emplace(rank, loop_, branch, std::move(ours), rank,
+                             [this, rank] { socket_closed(rank); });
       setup.socket = std::move(theirs);
       setup.variables = {fmt::format("PMI_FD={}", rank_descriptor)};
     }
@@ -87,6 +93,7 @@ class ProxyWireup::State {
 
   Standing rank_exited(RankId rank) {
     if (auto connection = inherited_.extract(rank)) connection.mapped().drain();
+    closings_.erase(rank);
     for (PmiConnection& caller : callers_) {
       if (caller.rank().value_or(rank) == rank) caller.drain();
     }
@@ -94,23 +101,33 @@ class ProxyWireup::State {
     pmix_.drain();
     branch.rank_exited(rank);
     pmix_.rank_exited(rank);
-    const Standing standing = branch.standing(rank);
-    if (standing == Standing::silent && stall_watches_.try_emplace(rank.group, loop_).second) {
-      watch_for_stall(rank.group, false);
-    }
-    return standing;
+    watch_if_silent(rank);
+    return branch.standing(rank);
   }
 
   pmi::Branch branch;
 
  private:
+  // Nearly always the rank is exiting, which is the better thing to report.
+  void socket_closed(RankId rank) {
+    closings_.try_emplace(rank, loop_).first->second.start(closing_seconds, [this, rank] {
+      branch.socket_closed(rank);
+      watch_if_silent(rank);
+    });
+  }
+
+  void watch_if_silent(RankId rank) {
+    if (branch.standing(rank) != Standing::silent) return;
+    if (stall_watches_.try_emplace(rank.group, loop_).second) watch_for_stall(rank.group, false);
+  }
+
   // Twice in a row, so that a client which needs no other rank has the time to finish.
   void watch_for_stall(int group, bool was_stalled) {
     const auto has_exited = [&](const auto& local) {
       return branch.has_exited({group, local.rank});
     };
     if (std::ranges::all_of(branch.group(group).local_ranks, has_exited)) return;
-    const bool is_stalled = branch.has_rank_in_mpi(group);
+    const bool is_stalled = branch.is_stalled(group);
     if (was_stalled && is_stalled) return branch.report_stall(group);
     stall_watches_.at(group).start(stall_seconds,
                                    [=, this] { watch_for_stall(group, is_stalled); });
@@ -128,6 +145,7 @@ class ProxyWireup::State {
   std::optional<LocalPort> port_;
   std::map<int, RankId> pmi_ids_;
   std::list<PmiConnection> callers_;
+  std::map<RankId, Timer> closings_;
   std::map<int, Timer> stall_watches_;  // by group
   PmixService pmix_;
 };

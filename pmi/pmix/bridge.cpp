@@ -103,7 +103,7 @@ void Bridge::join_fence(const FenceRequest& request) {
 
 void Bridge::serve(const Progress& progress) {
   branch_.set_standing(progress.rank, progress.standing);
-  branch_.note_mpi_init(progress.rank);
+  branch_.note_mpi_init(progress.rank, false);
 }
 
 void Bridge::serve(const AbortRequest& request) {

@@ -24,15 +24,25 @@ void Branch::rank_exited(RankId rank) {
   listener_.send_to_parent(pack_upward(Departure{rank}));
 }
 
-bool Branch::has_rank_in_mpi(int group) const {
-  return std::ranges::any_of(groups_.at(group).in_mpi, [&](int rank) {
-    return standing({group, rank}) == Standing::unfinished;
+void Branch::socket_closed(RankId rank) {
+  listener_.send_to_parent(pack_upward(Departure{rank, true}));
+}
+
+bool Branch::is_stalled(int group) const {
+  const GroupState& state = groups_.at(group);
+  // A closed socket keeps no one from PMIx.
+  const bool one_exited_silent = std::ranges::any_of(state.exited, [&](int rank) {
+    return standing({group, rank}) == Standing::silent;
+  });
+  return std::ranges::any_of(state.in_mpi, [&](const auto& entry) {
+    const auto [rank, by_socket] = entry;
+    return (by_socket || one_exited_silent) && standing({group, rank}) == Standing::unfinished;
   });
 }
 
 // As a fence, for the root to name who is missing from it.
 void Branch::report_stall(int group) {
-  fence({{{group, all_ranks}}, 1}, [](LogRange) {});
+  fence({{{group, all_ranks}}, 1, {}, true}, [](LogRange) {});
 }
 
 // Keys

@@ -33,13 +33,16 @@ class Branch {
   void set_standing(RankId rank, Standing standing) { standings_[rank] = standing; }
   Standing standing(RankId rank) const;
   void rank_exited(RankId rank);
+  void socket_closed(RankId rank);
   bool has_exited(RankId rank) const { return groups_.at(rank.group).exited.contains(rank.rank); }
 
   // MPI_Init may wait for the host's other ranks where we cannot see it: MPICH 5 in shared memory,
   // Open MPI in a fence that libpmix shows us only when it is full. So the protocols note its
   // signs, and the launcher reports a stall if such a rank outlasts a host-mate that never spoke.
-  void note_mpi_init(RankId rank) { groups_.at(rank.group).in_mpi.insert(rank.rank); }
-  bool has_rank_in_mpi(int group) const;
+  void note_mpi_init(RankId rank, bool by_socket) {
+    groups_.at(rank.group).in_mpi[rank.rank] = by_socket;
+  }
+  bool is_stalled(int group) const;
   void report_stall(int group);
 
   // A put is seen on this host at once, and everywhere after the whole group's next fence.
@@ -68,7 +71,7 @@ class Branch {
     std::unordered_map<std::string, std::string> unfenced;  // by log key
     Values on_host;
     std::multimap<std::string, Found, std::less<>> waiting_on_host;
-    std::set<int> in_mpi;
+    std::map<int, bool> in_mpi;  // whether by socket
     std::set<int> exited;
     bool depleted = false;
   };

@@ -26,6 +26,8 @@ class RootListener : public VertexListener {
  public:
   // Ranks wait in a fence that `missing` has exited without joining. Ends the job.
   virtual void fence_broken(RankId missing) = 0;
+  // The same, where `missing` has closed its PMI socket and lives on.
+  virtual void fence_abandoned(RankId missing) = 0;
   // To be answered, now or later, by Root::spawn_succeeded or Root::spawn_failed.
   virtual void spawn_requested(int ticket, SpawnRequest request) = 0;
 };

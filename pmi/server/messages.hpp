@@ -113,12 +113,14 @@ struct Arrival {
   Participants participants;
   int ranks = 0;
   Pairs entries;
-  auto fields() { return std::tie(participants, ranks, entries); }
+  bool by_socket = false;  // in PMI-1 or PMI-2, so the others need their sockets too
+  auto fields() { return std::tie(participants, ranks, entries, by_socket); }
 };
 
 struct Departure {
   RankId rank;
-  auto fields() { return std::tie(rank); }
+  bool lives_on = false;  // it has only closed its socket, and may still speak PMIx
+  auto fields() { return std::tie(rank, lives_on); }
 };
 
 struct KeysWanted {
@@ -149,7 +151,7 @@ struct Release {
   auto fields() { return std::tie(participants, added, settled, entries); }
 };
 
-// A rank of the group has exited: arrivals must go up at once, for the root to see who is stuck.
+// A rank of the group has departed: arrivals must go up at once, for the root to see who is stuck.
 struct Depleted {
   int group = 0;
   auto fields() { return std::tie(group); }

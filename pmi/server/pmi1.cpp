@@ -33,7 +33,7 @@ bool fits_line(std::string_view value) { return value.find('\n') == std::string_
 void Session::serve_one(const Command& command) {
   const std::string& name = command.name;
   if (name == "get") {
-    if (command.text("key") == process_mapping_key) branch_.note_mpi_init(rank());
+    if (command.text("key") == process_mapping_key) branch_.note_mpi_init(rank(), true);
     const Responder reply = begin_reply({"get_result"});
     branch_.get(rank().group, command.text("kvsname"), command.text("key"), [reply](auto value) {
       const bool ok = value && fits_line(*value);

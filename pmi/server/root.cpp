@@ -35,12 +35,14 @@ class Root::State {
 
   void receive(int /*child*/, Departure departure) {
     GroupState& group = groups_.at(departure.rank.group);
-    group.departed.insert(departure.rank.rank);
-    if (group.departed.size() == 1 && group.description.size() > 1) {
+    const bool is_first = group.departed.empty() && group.closed.empty();
+    (departure.lives_on ? group.closed : group.departed).insert(departure.rank.rank);
+    if (is_first && group.description.size() > 1) {
       const std::string notice = pack_downward(Depleted{departure.rank.group});
       for (const int child : group.description.children) listener_.send_to_child(child, notice);
     }
     for (const auto& [participants, fence] : fences_) check_fence(participants);
+    if (departure.lives_on) return;
     servers_.erase(departure.rank);
     for (const int ticket : tickets_about(departure.rank)) settle(ticket, {});
   }
@@ -85,6 +87,7 @@ class Root::State {
   struct GroupState {
     Group description;
     std::set<int> departed;
+    std::set<int> closed;
   };
   struct Fence {
     Arrival merged;
@@ -117,6 +120,11 @@ class Root::State {
       const auto missing = rank == all_ranks ? departed.begin() : departed.find(rank);
       if (missing != departed.end() && !std::exchange(broken_, true)) {
         listener_.fence_broken({group, *missing});
+      }
+      const std::set<int>& closed = groups_.at(group).closed;
+      if (fences_.at(participants).merged.by_socket && !closed.empty() &&
+          !std::exchange(broken_, true)) {
+        listener_.fence_abandoned({group, *closed.begin()});
       }
     }
   }

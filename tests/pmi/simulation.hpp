@@ -113,6 +113,7 @@ class Simulation : public RootListener {
   void fence_broken(RankId missing) override {
     events.push_back(std::to_string(missing.rank) + " is missing");
   }
+  void fence_abandoned(RankId missing) override { fence_broken(missing); }
   void spawn_requested(int ticket, SpawnRequest request) override {
     spawns[ticket] = std::move(request);
   }

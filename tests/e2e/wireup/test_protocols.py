@@ -53,6 +53,18 @@ def test_what_a_dying_rank_wrote_still_counts():
     assert job.returncode == 5
 
 
+def test_fence_names_a_rank_that_closed_its_socket():
+    job = mpirun("-n", 1, *pmi_shell("ask barrier_in"), ":",
+                 "-n", 1, "sh", "-c", "exec sleep 100 7<&-")
+    assert job.returncode != 0
+    assert "rank 1" in job.stderr and "closed its PMI socket" in job.stderr
+
+
+def test_pmix_needs_no_pmi_socket():
+    output_of("-n", 1, PMIX, "fence", ":",
+              "-n", 1, "sh", "-c", f"exec 7<&-; sleep 4; exec {PMIX} fence")
+
+
 def test_junk_ends_the_job():
     job = mpirun("-n", 1, "sh", "-c", "echo hello >&$PMI_FD; exec sleep 100")
     assert job.returncode != 0
