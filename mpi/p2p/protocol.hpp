@@ -98,7 +98,7 @@ inline Peer* peers = nullptr;          // by world rank
 inline std::size_t common_credit = 0;  // what is left of the common half
 
 // What an early arrival costs, with its record and its place in the index.
-inline std::size_t charge_for(std::size_t bytes) { return bytes + 192; }
+inline std::size_t charge_for(std::size_t bytes) { return bytes + 256; }
 
 // peers.cpp
 void start_peers();

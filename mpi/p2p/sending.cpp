@@ -37,18 +37,6 @@ bool is_small(const Transfer& send) {
   return send.mode != SendMode::synchronous && send.bytes < limits.eager_below;
 }
 
-// Scattered stores into lines that another core has read are slow enough to repay a second copy.
-void pack_for_peer(const Buffer& buffer, std::size_t offset, std::byte* room, std::size_t size,
-                   bool is_shared) {
-  alignas(transport::line_pair) static std::array<std::byte, 32 << 10> staging;
-  if (!is_shared || size < transport::string_copy_bytes) return buffer.pack(offset, room, size);
-  for (std::size_t done = 0; done < size; done += staging.size()) {
-    const std::size_t part = std::min(size - done, staging.size());
-    buffer.pack(offset + done, staging.data(), part);
-    transport::copy_to_shared(room + done, staging.data(), part);
-  }
-}
-
 template <typename Transport>
 bool put_packet(Transport& transport, int rank, const transport::Header& header,
                 const Buffer& buffer, std::size_t offset, bool more) {
@@ -57,7 +45,7 @@ bool put_packet(Transport& transport, int rank, const transport::Header& header,
   }
   std::byte* const room = transport.reserve(rank, header.size);
   if (room == nullptr) return false;
-  pack_for_peer(buffer, offset, room, header.size, peers[rank].by_shm);
+  buffer.pack(offset, room, header.size);
   transport.commit(rank, header, more);
   return true;
 }

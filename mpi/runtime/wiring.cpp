@@ -51,7 +51,11 @@ void open_shared_memory(transport::Receiver& receiver, transport::shm::Mailslot 
   }
   const transport::shm::ShmOptions options{
       .segment = {.cell_bytes = static_cast<std::size_t>(settings.number("ROSTER_SHM_CELL_SIZE")),
-                  .region_bytes = shared_region_bytes},
+                  .region_bytes = shared_region_bytes,
+                  .burst_bytes =
+                      settings.is_set("ROSTER_EAGER_LIMIT")
+                          ? static_cast<std::size_t>(settings.number("ROSTER_EAGER_LIMIT"))
+                          : 0},
       .prefer_rings = bulk == "adaptive" && !settings.is_set("ROSTER_BULK_MIN_MSG_SIZE")};
   wiring.shm = new transport::shm::ShmTransport(
       receiver, job.host_mates, job.rank, std::move(mailslot),

@@ -2,11 +2,10 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstddef>
-#include <cstring>
 
+#include "base/descriptor_passing.hpp"
 #include "base/error.hpp"
 
 namespace roster::transport::shm {
@@ -18,15 +17,6 @@ constexpr std::size_t name_offset = offsetof(sockaddr_un, sun_path) + 1;
 const sockaddr* as_generic(const Mailslot::Address& address) {
   return reinterpret_cast<const sockaddr*>(&address.name);
 }
-
-// One byte, with room for one descriptor beside it.
-struct FileMessage {
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
-  msghdr header{
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
-};
 
 }  // namespace
 
@@ -59,39 +49,42 @@ Mailslot::Address Mailslot::receive(std::span<std::byte> message) {
   }
 }
 
-void Mailslot::send_file(const Address& to, int file) {
-  FileMessage message;
-  message.header.msg_name = const_cast<sockaddr_un*>(&to.name);
-  message.header.msg_namelen = to.length;
-  auto* rights = reinterpret_cast<cmsghdr*>(message.control);
-  *rights = {.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(rights), &file, sizeof file);
-  while (::sendmsg(descriptor(), &message.header, MSG_NOSIGNAL) < 0) {
-    if (errno == ETOOMANYREFS) {
-      ::usleep(1000);  // too many descriptors in flight: the earlier ranks are about to take theirs
-    } else if (errno != EINTR) {
-      fail_with_errno("pass shared memory to another rank");
+// While connected, the socket takes datagrams from that address alone.
+bool Mailslot::connect(const Address& to) {
+  return ::connect(descriptor(), as_generic(to), to.length) == 0;
+}
+
+void Mailslot::disconnect() {
+  const sockaddr anybody{.sa_family = AF_UNSPEC};
+  check(::connect(descriptor(), &anybody, sizeof anybody), "disconnect a local socket");
+}
+
+void Mailslot::send_file(std::span<const Address> recipients, const Descriptor& file) {
+  constexpr auto action = "pass shared memory to another rank";
+  for (const Address& recipient : recipients) {
+    if (!connect(recipient)) fail_with_errno(action);
+    while (send_with_descriptor(descriptor(), "!", file) < 0) {
+      // With too much in flight, the earlier ranks are about to take theirs.
+      if (errno != ETOOMANYREFS && errno != EINTR) fail_with_errno(action);
+      ::usleep(1000);
     }
   }
+  disconnect();
 }
 
 std::optional<Descriptor> Mailslot::request_file(const Address& from,
                                                  std::span<const std::byte> message) {
-  // While connected, the socket takes datagrams from that address alone.
-  if (::connect(descriptor(), as_generic(from), from.length) < 0) return std::nullopt;
+  if (!connect(from)) return std::nullopt;
   discard_knocks();
   check(TEMP_FAILURE_RETRY(::send(descriptor(), message.data(), message.size(), MSG_NOSIGNAL)),
         "ask for this host's shared memory");
-  FileMessage reply;
-  check(TEMP_FAILURE_RETRY(::recvmsg(descriptor(), &reply.header, MSG_CMSG_CLOEXEC)),
+  char byte[1];
+  Descriptor file;
+  check(TEMP_FAILURE_RETRY(receive_with_descriptor(descriptor(), byte, file)),
         "receive this host's shared memory");
-  const cmsghdr* rights = CMSG_FIRSTHDR(&reply.header);
-  if (rights == nullptr) fail("cannot receive this host's shared memory: too many open files");
-  int file = -1;
-  std::memcpy(&file, CMSG_DATA(rights), sizeof file);
-  const sockaddr anybody{.sa_family = AF_UNSPEC};
-  check(::connect(descriptor(), &anybody, sizeof anybody), "disconnect a local socket");
-  return Descriptor(file);
+  if (!file) fail("cannot receive this host's shared memory: too many open files");
+  disconnect();
+  return file;
 }
 
 bool Mailslot::knock(const Address& at) {

@@ -32,7 +32,7 @@ class Mailslot {
 
   // Waits for a datagram of exactly that size, and returns its sender.
   Address receive(std::span<std::byte> message);
-  void send_file(const Address& to, int file);
+  void send_file(std::span<const Address> recipients, const Descriptor& file);
 
   // Sends `message` and waits for a file from that address alone. Nothing if nobody is there.
   std::optional<Descriptor> request_file(const Address& from, std::span<const std::byte> message);
@@ -42,6 +42,9 @@ class Mailslot {
   void discard_knocks();
 
  private:
+  bool connect(const Address& to);
+  void disconnect();
+
   Descriptor socket_;
   Address address_{};
 };

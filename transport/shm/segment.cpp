@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t data_budget = 4 << 20;  // for all of one rank's outgoing rings
 constexpr std::size_t largest_default_ring = 512 << 10;
+constexpr std::size_t largest_burst = 4 << 20;
 
 struct Application {
   Secret secret;
@@ -45,10 +46,12 @@ bool outnumber_cpus(std::span<const Application> applications) {
   return std::ranges::max(load) > 1.001F;
 }
 
-RingSizes choose_ring_sizes(int count, std::size_t cell_bytes) {
+RingSizes choose_ring_sizes(int count, const SegmentOptions& options) {
   const std::size_t share = std::min(std::bit_floor(data_budget / count), largest_default_ring);
+  const std::size_t needed =
+      2 * std::max(options.cell_bytes, std::min(options.burst_bytes, largest_burst));
   return {.slots = count <= 32 ? 256U : 64U,
-          .data = static_cast<std::uint32_t>(std::max(share, std::bit_ceil(2 * cell_bytes)))};
+          .data = static_cast<std::uint32_t>(std::max(share, std::bit_ceil(needed)))};
 }
 
 std::size_t whole_pages(std::size_t bytes) {
@@ -67,9 +70,7 @@ void Unmap::operator()(std::byte* memory) const { ::munmap(memory, bytes); }
 
 Segment::Segment(Mailslot& mailslot, const Secret& secret, int count, const SegmentOptions& options)
     : rank_(0),
-      layout_{.count = count,
-              .options = options,
-              .rings = choose_ring_sizes(count, options.cell_bytes)},
+      layout_{.count = count, .options = options, .rings = choose_ring_sizes(count, options)},
       file_(check(::memfd_create("roster", MFD_CLOEXEC), "make shared memory")) {
   const std::size_t bytes = channel_offset(std::size_t{1} * count * (count - 1) / 2);
   rlimit limit{};
@@ -94,7 +95,7 @@ Segment::Segment(Mailslot& mailslot, const Secret& secret, int count, const Segm
   }
   layout_.crowded = outnumber_cpus(applications);
   std::memcpy(directory_.get(), &layout_, sizeof layout_);
-  for (const auto& applicant : applicants) mailslot.send_file(applicant, file_.get());
+  mailslot.send_file(applicants, file_);
 }
 
 Segment::Segment(Mailslot& mailslot, const Secret& secret, int rank,

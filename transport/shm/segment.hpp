@@ -41,8 +41,9 @@ struct Unmap {
 using Mapping = std::unique_ptr<std::byte, Unmap>;
 
 struct SegmentOptions {
-  std::size_t cell_bytes;    // the largest payload of a packet
-  std::size_t region_bytes;  // for each rank, to use as the caller likes
+  std::size_t cell_bytes;       // the largest payload of a packet
+  std::size_t region_bytes;     // for each rank, to use as the caller likes
+  std::size_t burst_bytes = 0;  // what a ring should hold with its receiver away, within reason
 };
 
 class Segment {

@@ -181,14 +181,15 @@ static void overlap(void) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-/* FILE: a first, small send must end while its receiver stays out of MPI. */
+/* FILE BYTES: a first, eager send must end while its receiver stays out of MPI. */
 static void first_send(void) {
+  static char data[1 << 20];
   if (rank == 0) {
-    MPI_Send(&rank, 1, MPI_INT, last, 0, WORLD);
+    MPI_Send_c(data, number(1), MPI_BYTE, last, 0, WORLD);
     fclose(fopen(arguments[0], "w"));
   } else {
     wait_for_file(arguments[0]);
-    MPI_Recv(&(int){0}, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv_c(data, number(1), MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
   }
 }
 

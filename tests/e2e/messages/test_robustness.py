@@ -51,9 +51,9 @@ def test_memory_stays_small_at_256_ranks():
     assert facts("neighbours", ranks=256)["memory_kb"] < 4000
 
 
-@on_each_transport
-def test_a_first_send_does_not_wait_for_its_receiver(tmp_path, transport):
-    play("first_send", tmp_path / "sent", env=transport)
+@pytest.mark.parametrize("size, env", [(8, {}), (8, TCP), (2**20, {"MP_EAGER_LIMIT": "1M"})])
+def test_a_first_eager_send_does_not_wait_for_its_receiver(tmp_path, size, env):
+    play("first_send", tmp_path / "sent", size, env=env)
 
 
 @pytest.mark.cluster
