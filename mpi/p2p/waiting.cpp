@@ -174,7 +174,7 @@ void Waiter::idle() {
   }
   if (spins) return;
   const bool keeps_cpu = std::exchange(awaits_other_cpu, false) && mode == WaitMode::adaptive;
-  if (keeps_cpu && now - idle_since_ < keeping_ns) return spin_once();
+  if (keeps_cpu && !is_watching_ && now - idle_since_ < keeping_ns) return spin_once();
   const bool yields = mode == WaitMode::yield || (mode == WaitMode::adaptive && !is_long &&
                                                   !is_watching_ && !crowding.favours_sleep(now));
   yields ? give_way(now) : sleep();

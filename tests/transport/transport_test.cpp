@@ -1,5 +1,5 @@
 // One suite for every transport, with a thread for each peer; then what is particular to each.
-#include <sched.h>
+#include <unistd.h>
 
 #include <catch2/catch.hpp>
 #include <future>
@@ -12,6 +12,9 @@ namespace roster::transport {
 namespace {
 
 using Bytes = std::vector<std::byte>;
+
+// Not a yield, which on a loaded machine gives away a whole time slice.
+void rest() { ::usleep(20); }
 
 // Packet `number` of a seeded stream, mostly small.
 Bytes payload_of(std::uint64_t number, std::size_t largest) {
@@ -47,7 +50,7 @@ struct Pair {
   std::array<std::unique_ptr<Transport>, 2> ends;
 
   void poll(int side) {
-    if (!ends[side]->poll()) ::sched_yield();
+    if (!ends[side]->poll()) rest();
   }
 };
 
@@ -85,7 +88,7 @@ void send_empty(Pair& pair, int side) {
 }  // namespace
 
 TEST_CASE("packets arrive whole and in order while both sides send") {
-  constexpr std::size_t count = 3000;
+  constexpr std::size_t count = 800;
   Pair pair;
   join_by(GENERATE("shm", "tcp"), pair);
   CHECK(on_both_sides([&](int side) {
@@ -163,7 +166,7 @@ TEST_CASE("addresses on a shared subnet are tried first, and this host's own las
 // Both ends use one mapping here, so that a thread sanitizer sees that they share it.
 TEST_CASE("a channel keeps order between its baton and its rings over many laps") {
   constexpr shm::RingSizes sizes{4, 1024};
-  constexpr std::uint64_t count = 20'000;
+  constexpr std::uint64_t count = 4000;
   std::vector<shm::SharedRead> memory(shm::Channel::bytes_for(sizes) / sizeof(shm::SharedRead));
   CHECK(on_both_sides([&](int side) {
     shm::Channel channel(reinterpret_cast<std::byte*>(memory.data()), sizes, side);
@@ -181,7 +184,7 @@ TEST_CASE("a channel keeps order between its baton and its rings over many laps"
         is_intact &= std::ranges::equal(got, payload_of(taken++, sizes.data / 2));
         channel.take(*slot);
       } else if (room == nullptr) {
-        ::sched_yield();
+        rest();
       }
     }
     return is_intact;

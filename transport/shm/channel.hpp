@@ -91,12 +91,14 @@ class Channel {
                            baton_stamp(taken_.slots, 1 - side_)) {
       return &control_->baton;
     }
-    if (in_ring) return &slot;
-    // Watching the payload's place too lets it cross between the cores along with its slot.
+    return in_ring ? &slot : nullptr;
+  }
+
+  // Watching the next payload's place too lets it cross between the cores along with its slot.
+  void anticipate() const {
     for (std::uint32_t offset = 0; offset < expected_bytes_; offset += sizeof(Slot)) {
       __builtin_prefetch(in_data_ + ((taken_.data + offset) & (sizes_.data - 1)));
     }
-    return nullptr;
   }
 
   const std::byte* payload(const Slot& slot) const {

@@ -12,8 +12,9 @@ namespace {
 
 constexpr std::uint8_t invitation_kind = first_private_kind;  // its payload is a SplitRead
 constexpr std::size_t smallest_piece = 8 << 10;
-constexpr int packets_per_poll = 64;  // from one peer, so that it cannot starve the rest
-constexpr int attention_turns = 64;   // a sender may be a few calls away from its wait
+constexpr std::size_t most_anticipated = 4;  // channels; more would slow every poll
+constexpr int packets_per_poll = 64;         // from one peer, so that it cannot starve the rest
+constexpr int attention_turns = 64;          // a sender may be a few calls away from its wait
 
 std::vector<int> invert_ranks(const std::vector<int>& ranks) {
   std::vector<int> places(ranks.back() + 1, -1);
@@ -83,6 +84,8 @@ bool ShmTransport::poll() {
     if (const Slot* slot = mates_[i]->channel.peek()) {
       drain(*mates_[i], slot);
       delivered = true;
+    } else if (mates_.size() <= most_anticipated) {
+      mates_[i]->channel.anticipate();
     }
   }
   return delivered;

@@ -62,6 +62,7 @@ class ShmTransport final : public Transport {
     const Slot* slot = nullptr;
     while ((slot = mate->channel.peek()) == nullptr) {
       if (turns-- == 0) return false;
+      mate->channel.anticipate();
       relax();
     }
     if (!accept(slot->header, mate->channel.payload(*slot))) return false;
