@@ -1,6 +1,6 @@
 // MPI_Dims_create: the factors whose largest and smallest are closest.
 #include <algorithm>
-#include <cmath>
+#include <climits>
 
 #include "mpi/comm/topology.hpp"
 
@@ -16,6 +16,13 @@ std::vector<int> divisors_of(int number) {
   }
   std::ranges::sort(divisors);
   return divisors;
+}
+
+// Stops once it is past every int.
+std::int64_t capped_power(int base, std::size_t exponent) {
+  std::int64_t power = 1;
+  for (; exponent != 0 && power <= INT_MAX; --exponent) power *= base;
+  return power;
 }
 
 // The closer ends win, and then the larger small factors.
@@ -36,16 +43,15 @@ struct FactorSearch {
       if (best.empty() || is_better(factors, best)) best = factors;
       return;
     }
-    const auto left = static_cast<double>(factors.size() - at);
+    const std::size_t left = factors.size() - at;
     for (const int factor : divisors) {
       if (factor > rest || (at != 0 && factor > factors[at - 1])) return;
-      if (rest % factor != 0 || std::pow(factor, left) < rest) continue;
+      if (rest % factor != 0 || capped_power(factor, left) < rest) continue;
       factors[at] = factor;
-      // The last factor is at most the geometric mean of those still to come.
       const int next = rest / factor;
-      const double smallest = left == 1 ? factor : std::pow(next + 0.5, 1 / (left - 1));
-      if (!best.empty() && factors.front() - std::floor(smallest) > best.front() - best.back())
-        return;
+      // To match the best so far, no later factor may be below this.
+      const int least = best.empty() ? 1 : factors.front() - (best.front() - best.back());
+      if (least > 1 && capped_power(least, left - 1) > next) return;
       complete(at + 1, next);
     }
   }

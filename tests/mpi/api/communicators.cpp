@@ -1,4 +1,5 @@
 // Groups, communicators, topologies, attributes and info objects.
+#include <array>
 #include <cstdio>
 #include <numeric>
 #include <string>
@@ -130,12 +131,12 @@ CONFORMANCE_CASE(duplicates_keep_messages_apart) {
 }
 
 CONFORMANCE_CASE(splitting_by_host) {
-  std::vector<char[MPI_MAX_PROCESSOR_NAME]> hosts(size);
+  std::vector<std::array<char, MPI_MAX_PROCESSOR_NAME>> hosts(size);
   int length = 0;
-  MPI_Get_processor_name(hosts[rank], &length);
+  MPI_Get_processor_name(hosts[rank].data(), &length);
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, hosts.data(), sizeof hosts[0], MPI_CHAR, comm);
-  const Ranks mates = ranks_where(
-      [&](int other) { return other != 1 && std::string(hosts[other]) == hosts[rank]; });
+  const Ranks mates =
+      ranks_where([&](int other) { return other != 1 && hosts[other] == hosts[rank]; });
   MPI_Info hint = MPI_INFO_NULL;
   MPI_Info_create(&hint);
   MPI_Info_set(hint, "mpi_hw_resource_type", "mpi_shared_memory");
@@ -174,7 +175,7 @@ CONFORMANCE_CASE(intercommunicators_split_and_merge) {
          }));
   MPI_Intercomm_merge(both, is_first(rank), &made);
   Ranks merged = ranks_where([](int) { return true; });
-  std::ranges::rotate(merged, merged.begin() + size / 3);
+  std::rotate(merged.begin(), merged.begin() + size / 3, merged.end());
   EXPECT(members_of(made) == merged);
   MPI_Comm_free(&both);
 }
