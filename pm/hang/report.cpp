@@ -79,7 +79,7 @@ std::vector<int> find_cycle(std::span<const RankWait> waits) {
     std::vector<int> cycle{rank};
     while (awaited_by(waits, cycle.back()) != rank)
       cycle.push_back(awaited_by(waits, cycle.back()));
-    std::ranges::rotate(cycle, std::ranges::min_element(cycle));
+    std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
     return cycle;
   }
   return {};

@@ -59,6 +59,12 @@ bool is_this_user(const std::string& name) {
   return account != nullptr && account->pw_uid == ::getuid();
 }
 
+// Keeps the order, and returns those that were moved.
+template <typename Test>
+std::span<control::Member> move_to_back(std::span<control::Member> members, Test test) {
+  return {std::stable_partition(members.begin(), members.end(), std::not_fn(test)), members.end()};
+}
+
 std::string with_noise(std::string message, std::string_view host, std::string_view noise) {
   for (const auto line : split(noise, "\r\n")) message += fmt::format("\n  {}: {}", host, line);
   return message;
@@ -116,13 +122,13 @@ void Fleet::reach(const Request& request, std::function<void(Reached)> answer) {
 
 void Fleet::start(std::vector<control::Member> members) {
   // Local ones first: they are forked, which is best done before there are threads.
-  const auto remote = std::ranges::stable_partition(
-      members, [](const auto& member) { return member.target.method == Method::local; });
+  const auto remote = move_to_back(
+      members, [](const auto& member) { return member.target.method != Method::local; });
   const auto fanout = static_cast<std::size_t>(settings_.number("ROSTER_FANOUT"));
   std::string known_hosts;
   if (fanout > 0 && remote.size() > fanout) {
-    const auto delegable = std::ranges::stable_partition(
-        remote, [this](const auto& member) { return !dialer_.delegated(member.target); });
+    const auto delegable = move_to_back(
+        remote, [this](const auto& member) { return dialer_.delegated(member.target); });
     arrange_tree(delegable, fanout);
     for (auto& member : delegable) {
       if (member.parent == control::root_id) continue;
