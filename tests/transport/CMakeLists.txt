@@ -1,1 +1,1 @@
-roster_unit_test(transport_test SOURCES transport_test.cpp LIBRARIES roster_transport)
+roster_unit_test(transport_test SOURCES transport_test.cpp verbs_test.cpp LIBRARIES roster_transport)

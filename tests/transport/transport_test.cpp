@@ -5,6 +5,8 @@
 #include <future>
 #include <random>
 
+#include "base/text.hpp"
+#include "tests/transport/verbs_ends.hpp"
 #include "transport/shm/shm_transport.hpp"
 #include "transport/tcp/tcp_transport.hpp"
 
@@ -76,7 +78,19 @@ void join_by_tcp(Pair& pair, const std::array<Secret, 2>& secrets) {
   }
 }
 
+// Those that ROSTER_TRANSPORT names. tests/e2e/verbs names verbs, where there is an adapter.
+auto every_transport() {
+  const char* const named = std::getenv("ROSTER_TRANSPORT");
+  const auto names = split(named != nullptr ? named : "shm tcp");
+  return Catch::Generators::from_range(names);
+}
+
 void join_by(std::string_view name, Pair& pair) {
+  if (name == "verbs") {
+    const verbs::EndMaker maker(2);
+    for (const int side : {0, 1}) pair.ends[side] = maker.make(pair.inboxes[side], side);
+    return;
+  }
   const Secret secret = make_secret();
   name == "shm" ? join_by_shm(pair) : join_by_tcp(pair, {secret, secret});
 }
@@ -87,10 +101,10 @@ void send_empty(Pair& pair, int side) {
 
 }  // namespace
 
-TEST_CASE("packets arrive whole and in order while both sides send") {
+TEST_CASE("packets arrive whole and in order while both sides send", "[conformance]") {
   constexpr std::size_t count = 800;
   Pair pair;
-  join_by(GENERATE("shm", "tcp"), pair);
+  join_by(GENERATE(every_transport()), pair);
   CHECK(on_both_sides([&](int side) {
     Transport& end = *pair.ends[side];
     const std::size_t largest = end.packet_size(SIZE_MAX / 2);
@@ -111,9 +125,9 @@ TEST_CASE("packets arrive whole and in order while both sides send") {
   }));
 }
 
-TEST_CASE("an exposed buffer can be read") {
+TEST_CASE("an exposed buffer can be read", "[conformance]") {
   Pair pair;
-  join_by(GENERATE("shm", "tcp"), pair);
+  join_by(GENERATE(every_transport()), pair);
   Bytes exposed(GENERATE(1, 5'000'001));
   for (std::size_t i = 0; i < exposed.size(); i += 97) exposed[i] = std::byte(i % 251 + 1);
   Key key;

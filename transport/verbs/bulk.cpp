@@ -12,24 +12,30 @@ constexpr std::uint32_t pieces_per_lane = 8;  // under way at once
 
 }  // namespace
 
-Bulk::Bulk(Work& work, const Options& options, const Owner& owner, Counts& counts)
-    : work_(work), owner_(owner), counts_(counts), registrations_(options.cache_bytes, counts) {}
+Bulk::Bulk(const Rails& rails, Work& work, const Options& options, const Owner& owner,
+           Counts& counts)
+    : rails_(rails),
+      work_(work),
+      owner_(owner),
+      counts_(counts),
+      registrations_(options.cache_bytes, rails[0]->locked_bytes(), counts) {}
 
 std::shared_ptr<ibv_mr> Bulk::pin(const Rail& rail, const void* data, std::size_t size,
                                   Registrations::Use use) {
   auto region = registrations_.get(rail, data, size, use);
   if (!region && !std::exchange(has_warned_, true)) {
-    const std::string cause = describe_lock_failure(errno, rail.locked_bytes() + size);
+    const std::string cause =
+        describe_lock_failure(errno, rail.locked_bytes() + 2 * size * rails_.size());
     owner_.warn(fmt::format("large messages are being copied: cannot register {} bytes on {}: {}",
                             size, rail.local().name(), cause));
   }
   return region;
 }
 
-void* Bulk::expose(const Rails& rails, const void* data, std::size_t size, Key& key) {
+void* Bulk::expose(const void* data, std::size_t size, Key& key) {
   auto window = std::make_unique<Window>();
   key = {.address = reinterpret_cast<std::uintptr_t>(data)};
-  for (const auto& rail : rails) {
+  for (const auto& rail : rails_) {
     auto region = pin(*rail, data, size, Registrations::Use::source);
     if (!region) return nullptr;
     key.access[window->size()] = region->rkey;

@@ -22,10 +22,10 @@ struct Read {
 
 class Bulk {
  public:
-  Bulk(Work& work, const Options& options, const Owner& owner, Counts& counts);
+  Bulk(const Rails& rails, Work& work, const Options& options, const Owner& owner, Counts& counts);
 
   // As in Transport.
-  void* expose(const Rails& rails, const void* data, std::size_t size, Key& key);
+  void* expose(const void* data, std::size_t size, Key& key);
   void withdraw(void* window);
   void read(Link& link, const Key& key, void* to, std::size_t size, void* token);
 
@@ -37,8 +37,6 @@ class Bulk {
   // For the completion of a piece. The read's token, if that was its last.
   std::optional<void*> finish(const Operation& operation);
 
-  Registrations& registrations() { return registrations_; }
-
  private:
   using Window = std::vector<std::shared_ptr<ibv_mr>>;
 
@@ -48,6 +46,7 @@ class Bulk {
   std::shared_ptr<ibv_mr> pin(const Rail& rail, const void* data, std::size_t size,
                               Registrations::Use use);
 
+  const Rails& rails_;
   Work& work_;
   const Owner& owner_;
   Counts& counts_;

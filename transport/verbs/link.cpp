@@ -57,12 +57,8 @@ std::optional<Notice> Link::read_notice() {
 
 // The counts come by several ways, which may overtake each other.
 void Link::learn(std::uint32_t peer_granted, std::uint32_t peer_ring_taken) {
-  // An old notice lies in the mailbox for any length of time, so its counts may have been lapped.
-  constexpr std::uint32_t most_granted = 1 << 16;
-  if (peer_granted - out.granted <= most_granted) out.granted = peer_granted;
-  if (peer_ring_taken - out.ring_taken <= out.ring_sent - out.ring_taken) {
-    out.ring_taken = peer_ring_taken;
-  }
+  if (is_after(peer_granted, out.granted)) out.granted = peer_granted;
+  if (is_after(peer_ring_taken, out.ring_taken)) out.ring_taken = peer_ring_taken;
 }
 
 bool Link::has_credit() {

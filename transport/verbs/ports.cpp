@@ -141,7 +141,7 @@ int choose_partition(std::span<const std::uint16_t> table, std::optional<int> wa
 }
 
 std::vector<LocalPort> find_ports(const Options& options) {
-  // Does nothing where the kernel copies pinned pages for a child. Must precede all registration.
+  // Needless where the kernel copies pinned pages for a child. Must precede all registration.
   if (ibv().is_fork_initialized() == IBV_FORK_DISABLED) ibv().fork_init();
   int count = 0;
   const Owned<ibv_device*> devices(ibv().get_device_list(&count));

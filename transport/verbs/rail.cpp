@@ -1,7 +1,10 @@
 #include "transport/verbs/rail.hpp"
 
+#include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -24,6 +27,17 @@ void allow_locked_memory() {
   ::getrlimit(RLIMIT_MEMLOCK, &limit);
   limit.rlim_cur = limit.rlim_max;
   ::setrlimit(RLIMIT_MEMLOCK, &limit);
+}
+
+std::optional<std::size_t> locked_memory_limit() {
+  __user_cap_header_struct self{_LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> capabilities{};
+  ::syscall(SYS_capget, &self, capabilities.data());
+  rlimit limit{};
+  ::getrlimit(RLIMIT_MEMLOCK, &limit);
+  const bool is_exempt = (capabilities[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) != 0;
+  if (is_exempt || limit.rlim_cur == RLIM_INFINITY) return std::nullopt;
+  return limit.rlim_cur;
 }
 
 std::string describe_lock_failure(int error, std::size_t needed) {

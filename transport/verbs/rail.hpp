@@ -10,6 +10,8 @@ namespace roster::transport::verbs {
 
 // Raises the soft limit on locked memory as far as it goes.
 void allow_locked_memory();
+// How much this process may lock, if there is a limit and it applies.
+std::optional<std::size_t> locked_memory_limit();
 // For the message about a call that set `error` while `needed` bytes were to be locked in all.
 std::string describe_lock_failure(int error, std::size_t needed);
 

@@ -1,5 +1,7 @@
 #include "transport/verbs/registrations.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace roster::transport::verbs {
@@ -7,11 +9,18 @@ namespace {
 
 constexpr std::size_t most_entries = 4096;
 
+// A quarter of the rest is left for the queues of peers that have yet to connect.
+std::size_t allowance_beside(std::size_t spared_bytes) {
+  const auto limit = locked_memory_limit();
+  return limit ? (*limit - std::min(*limit, spared_bytes)) / 4 * 3 : SIZE_MAX;
+}
+
 }  // namespace
 
 // On older kernels a child lacks every registered page, so none may stay registered for long.
-Registrations::Registrations(std::size_t cache_bytes, Counts& counts)
+Registrations::Registrations(std::size_t cache_bytes, std::size_t spared_bytes, Counts& counts)
     : most_bytes_(ibv().is_fork_initialized() == IBV_FORK_UNNEEDED ? cache_bytes : 0),
+      allowance_(std::make_shared<std::size_t>(allowance_beside(spared_bytes))),
       counts_(counts) {}
 
 std::shared_ptr<ibv_mr> Registrations::get(const Rail& rail, const void* data, std::size_t size,
@@ -23,17 +32,29 @@ std::shared_ptr<ibv_mr> Registrations::get(const Rail& rail, const void* data, s
     return known;
   }
   const bool is_watched = uses_cache && watch_->watch({name.start, name.start + size});
-  const int access = use == Use::source ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_LOCAL_WRITE;
-  const auto attempt = [&] {
-    return ibv().reg_mr(rail.domain(), const_cast<void*>(data), size, access);
-  };
-  ibv_mr* made = attempt();
-  if (made == nullptr && errno != EFAULT && clear()) made = attempt();
-  if (made == nullptr) return nullptr;
-  counts_.registrations.add(size);
-  std::shared_ptr<ibv_mr> region(made, Release());
-  if (is_watched) keep({name, region});
+  auto region = make(name);
+  if (!region && errno != EFAULT && !entries_.empty()) {
+    while (!entries_.empty()) forget(entries_.begin());
+    region = make(name);
+  }
+  if (region && is_watched) keep({name, region});
   return region;
+}
+
+std::shared_ptr<ibv_mr> Registrations::make(const Name& name) {
+  const std::size_t locked = name.size + 2 * ::getpagesize();  // whole pages count
+  errno = ENOMEM;
+  if (locked > *allowance_) return nullptr;
+  const int access = name.use == Use::source ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_LOCAL_WRITE;
+  ibv_mr* const made =
+      ibv().reg_mr(name.rail->domain(), reinterpret_cast<void*>(name.start), name.size, access);
+  if (made == nullptr) return nullptr;
+  counts_.registrations.add(name.size);
+  *allowance_ -= locked;
+  return {made, [locked, allowance = allowance_](ibv_mr* region) {
+            Release()(region);
+            *allowance += locked;
+          }};
 }
 
 bool Registrations::may_use_cache(std::size_t size) {
@@ -76,12 +97,6 @@ Registrations::Entries::iterator Registrations::forget(Entries::iterator entry) 
   bytes_ -= entry->name.size;
   index_.erase(entry->name);
   return entries_.erase(entry);
-}
-
-bool Registrations::clear() {
-  const bool had_any = !entries_.empty();
-  while (!entries_.empty()) forget(entries_.begin());
-  return had_any;
 }
 
 }  // namespace roster::transport::verbs

@@ -16,7 +16,8 @@ class Registrations {
  public:
   enum class Use : std::uint8_t { source, target };
 
-  Registrations(std::size_t cache_bytes, Counts& counts);
+  // Keeps `spared_bytes` of the limit on locked memory free for the transport's own use.
+  Registrations(std::size_t cache_bytes, std::size_t spared_bytes, Counts& counts);
 
   // Null, with errno set, if the memory cannot be registered even after emptying the cache.
   std::shared_ptr<ibv_mr> get(const Rail& rail, const void* data, std::size_t size, Use use);
@@ -25,8 +26,6 @@ class Registrations {
   void tidy() {
     if (watch_ && watch_->has_losses()) forget_losses();
   }
-  // Makes room under the limit on locked memory. False if there was nothing to let go of.
-  bool clear();
 
  private:
   struct Name {
@@ -44,6 +43,7 @@ class Registrations {
   };
   using Entries = std::list<Entry>;
 
+  std::shared_ptr<ibv_mr> make(const Name& name);
   bool may_use_cache(std::size_t size);
   std::shared_ptr<ibv_mr> find(const Name& name);
   void keep(Entry entry);
@@ -51,6 +51,8 @@ class Registrations {
   Entries::iterator forget(Entries::iterator entry);
 
   std::size_t most_bytes_;
+  // What may still be locked. Shared with the regions, which give theirs back as they end.
+  std::shared_ptr<std::size_t> allowance_;
   Counts& counts_;
   std::unique_ptr<UnmapWatch> watch_;  // started on first use
   Entries entries_;                    // the longest unused first

@@ -11,6 +11,7 @@ namespace {
 constexpr std::chrono::seconds goodbye_patience{10};
 constexpr std::chrono::milliseconds last_ack_patience{200};
 constexpr std::chrono::microseconds goodbye_pause{100};
+constexpr std::uint32_t packets_per_fresh_notice = 1 << 20;
 constexpr std::size_t most_peers_named = 4;
 
 using CompletionBatch = std::array<ibv_wc, 16>;
@@ -31,7 +32,7 @@ VerbsTransport::VerbsTransport(Receiver& receiver, std::vector<LocalPort> ports,
       rails_(open_rails(std::move(ports), options)),
       pool_(*rails_[0], owner_.size),
       work_(rails_, counts_),
-      bulk_(work_, options, owner_, counts_),
+      bulk_(rails_, work_, options, owner_, counts_),
       rings_(*rails_[0], options.rings, [this](Link& link) { owe_notice(link); }),
       connector_(rails_, pool_, owner_.rank, owner_.size),
       links_by_peer_(owner_.size),
@@ -108,12 +109,11 @@ void VerbsTransport::on_arrival(const ibv_wc& completion) {
 }
 
 void VerbsTransport::on_departure(const ibv_wc& completion) {
-  Operation operation = work_.finish(completion);
+  const Operation operation = work_.finish(completion);
   if (operation.is_look) {
     drain_ring(*operation.link, true);
     rings_.note_look(*operation.link);
   } else if (operation.read != nullptr) {
-    operation.region.reset();
     if (const auto token = bulk_.finish(operation)) receiver_.read_finished(*token);
   }
 }
@@ -130,14 +130,15 @@ bool VerbsTransport::drain_ring(Link& link, bool is_forced) {
 }
 
 bool VerbsTransport::deliver(Link& link, Frame& frame) {
-  ++link.in.sequence;
+  // The counts wrap, so the notice that lies at the peer must never get very old.
+  if (++link.in.sequence % packets_per_fresh_notice == 0) owe_notice(link);
   link.learn(frame.granted, frame.ring_taken);
   return frame.header.kind == release_kind ||
          receiver_.receive(link.peer, frame.header, frame.payload());
 }
 
 void* VerbsTransport::expose(int /*peer*/, const void* data, std::size_t size, Key& key) {
-  return bulk_.expose(rails_, data, size, key);
+  return bulk_.expose(data, size, key);
 }
 
 ReadResult VerbsTransport::read(int peer, const Key& key, void* to, std::size_t size, void* token) {
