@@ -69,7 +69,7 @@ std::span<const Setting> verbs_settings() {
        .preset = "18",
        .minimum = 1,
        .maximum = 31,
-       .help = "each of 8 tries waits 4.096 microseconds times 2 to this power for its answer"},
+       .help = "each of 7 tries waits 4.096 microseconds times 2 to this power for its answer"},
       {.name = "ROSTER_VERBS_INLINE",
        .kind = bytes,
        .preset = "220",

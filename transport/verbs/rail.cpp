@@ -19,6 +19,7 @@ constexpr int usual_queue_depth = 64;
 constexpr int usual_signalled = 1024;
 constexpr std::size_t queue_allowance = 1 << 20;  // the queues' own memory, for some tens of peers
 constexpr std::uint8_t most_hops = 64;
+constexpr std::uint8_t most_retries = 6;  // to Soft-RoCE, 7 means for ever
 
 }  // namespace
 
@@ -145,7 +146,7 @@ void Rail::connect(ibv_qp& queue, std::uint32_t own_serial, const Terminal& peer
           .sq_psn = own_serial,
           .max_rd_atomic = static_cast<std::uint8_t>(reads),
           .timeout = static_cast<std::uint8_t>(options_.ack_timeout),
-          .retry_cnt = 7,
+          .retry_cnt = most_retries,
           .rnr_retry = 0},
          IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
              IBV_QP_RNR_RETRY);
