@@ -16,7 +16,8 @@ constexpr std::size_t longest_held_line = 1 << 20;
 constexpr double prompt_delay = 0.05;
 constexpr std::size_t stdio_block = 4096;
 constexpr std::size_t usual_pipe_size = 65536;
-constexpr std::size_t wide_pipe_size = 256 << 10;
+constexpr std::size_t wide_pipe_size = 1 << 20;
+constexpr double bulk_pause = 50e-6;
 // A user's pipes share a quota, past which new ones hold two pages.
 constexpr int most_widened_pipes = 8;
 constexpr std::int64_t last_bytes_per_source = 4 << 20;
@@ -64,8 +65,13 @@ void OutputRelay::pump(int process) {
   const auto found = sources_.find(process);
   if (found == sources_.end()) return;
   if (credit_ <= 0) return starved_.push_back(process);
+  const std::int64_t credit_before = credit_;
   if (!read_once(process, found->second)) return close(process);
   if (writers_are_dead_) return loop_.post([this, process] { pump(process); });
+  // A stream in full flow is left to fill its pipe: being woken costs more than the copy.
+  if (found->second.is_widened && credit_ != credit_before) {
+    return found->second.pause->start(bulk_pause, [this, process] { pump(process); });
+  }
   found->second.pipe.when_readable([this, process] { pump(process); });
 }
 
@@ -90,6 +96,7 @@ bool OutputRelay::read_once(int process, Source& source) {
   if (size >= usual_pipe_size && !source.is_widened && widened_pipes_ < most_widened_pipes) {
     ::fcntl(source.pipe.get(), F_SETPIPE_SZ, wide_pipe_size);
     source.is_widened = true;
+    source.pause.emplace(loop_);
     ++widened_pipes_;
   }
   last_bytes_ -= result;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -36,6 +37,7 @@ class OutputRelay {
     bool is_alone = false;
     bool reads_input = false;
     bool is_widened = false;
+    std::optional<Timer> pause;
     bool line_is_begun = false;  // part of it has been sent
     std::string unfinished_line;
   };
