@@ -14,7 +14,8 @@ int get_count(const char* call, const MPI_Status* status, MPI_Datatype type, Num
     const MPI_Count size = datatype(type).size;
     const bool is_whole = size == 0 ? bytes == 0 : bytes % size == 0;
     const MPI_Count items = size == 0 ? 0 : bytes / size;
-    required(count, "count") = is_whole ? fitted_or_undefined<Number>(items) : Number{MPI_UNDEFINED};
+    required(count, "count") =
+        is_whole ? fitted_or_undefined<Number>(items) : Number{MPI_UNDEFINED};
   });
 }
 

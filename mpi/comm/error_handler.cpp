@@ -129,7 +129,7 @@ std::string error_text(int code) {
   auto& codes = immortal<ErrorCodes>();
   if (const auto added = codes.added.find(code); added != codes.added.end())
     return added->second.text;
-  const std::string plain =
+  std::string plain =
       is_standard_class(code) ? class_texts[code] : fmt::format("error code {}", code);
   const auto latest = codes.latest.find(code);
   if (latest == codes.latest.end()) return plain;

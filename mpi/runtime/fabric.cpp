@@ -41,7 +41,7 @@ std::string setting_against_verbs() {
 }
 
 std::string setting_for_verbs() {
-  const std::string named = first_in_force(
+  std::string named = first_in_force(
       {{"ROSTER_TRANSPORT", "verbs"}, {"ROSTER_NETWORK", "us"}, {"ROSTER_DEVICE_TYPE", "ib"}});
   if (!named.empty() || !setting_against_verbs().empty()) return named;
   return first_in_force({{"ROSTER_ADAPTER_USE", "dedicated"}});

@@ -19,8 +19,10 @@ class SharedLibrary {
 };
 
 // A member `name` of a SharedLibrary's subclass, for the function `prefix``name`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name in a declaration
 #define ROSTER_IMPORT(prefix, name) \
   decltype(&::prefix##name) name = reinterpret_cast<decltype(name)>(find(#prefix #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Verbs : SharedLibrary {
   Verbs() : SharedLibrary("libibverbs.so.1") {}

@@ -111,8 +111,10 @@ void add_ports(ibv_device& device, const Options& options, std::vector<LocalPort
 
 std::vector<LocalPort> deal_adapters(std::vector<LocalPort> ports, const RailChoice& choice,
                                      int local_rank, int local_size) {
-  const auto twins = std::ranges::unique(ports, {}, &LocalPort::device);
-  ports.erase(twins.begin(), twins.end());
+  const auto are_twins = [](const auto& one, const auto& other) {
+    return one.device == other.device;
+  };
+  ports.erase(std::unique(ports.begin(), ports.end(), are_twins), ports.end());
   const int each = choice.count(ports.size(), local_size);
   if (each == 0) {
     fail("{} ranks cannot each have an adapter of their own: there {}", local_size,

@@ -34,6 +34,7 @@ class Registrations {
     std::uintptr_t start;
     std::size_t size;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the comparison it generates
     auto operator<=>(const Name&) const = default;
   };
 
