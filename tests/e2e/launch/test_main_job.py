@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -25,23 +26,27 @@ PLACEMENT = [
 def ring(request, tmp_path_factory):
     if not shutil.which(request.param):
         pytest.skip(f"{request.param} is not installed")
-    program = tmp_path_factory.mktemp("ring") / "ring"
+    program = tmp_path_factory.mktemp("ring") / f"ring-{Path(request.param).name}"
     built = run(request.param, SOURCE / "examples/ring.c", "-o", program)
     assert built.returncode == 0, built.stderr
     return program
 
 
 @pytest.mark.cluster
-def test_ranks_run_where_the_preview_says(ring):
-    command = ["-hosts", "node1:2,node2:3", *PLACEMENT, ring]
+def test_ranks_run_where_the_preview_says(ring, start):
+    command = ["-hosts", "node1:2,node2:3", *PLACEMENT, "stdbuf", "-oL", ring]
     expected = list(zip(["node2"] * 2 + ["node1"] * 3, PINS[:2] + PINS))
     preview = json.loads(output_of("--explain=json", *command))["ranks"]
     assert [(rank["host"], *rank["cpus"]) for rank in preview] == expected
 
-    printed = output_of("-output", "ordered", *command)
-    places = re.findall(r"rank \d of 5 on (\w+), CPUs (\d+)$", printed, re.MULTILINE)
-    assert [(host, int(cpu)) for host, cpu in places] == expected
-    assert "token" in printed
+    job = start(*command)
+    job.wait_for(" of 5 on ", 5)
+    job.wait_for("the token passed 5 ranks")
+    places = re.findall(r"(?m)rank (\d) of 5 on (\w+), CPUs (\d+)$", job.stdout)
+    assert [(host, int(cpu)) for _, host, cpu in sorted(places)] == expected
+    # Debian's MPICH 4.0 may hang in MPI_Finalize across hosts, under any launcher.
+    if "mpich" not in ring.name:
+        assert job.wait() == 0
 
 
 @pytest.mark.cluster
