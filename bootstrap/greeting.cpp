@@ -24,8 +24,10 @@ std::string own_architecture() {
 std::string proxy_greeting() { return fmt::format("{}proxy {}\n", mark, proxy_version); }
 
 // Any other status means that the program lacks a library, say, or is another vendor's mpirun.
+// The shell outlasts a signal to every process, or Slurm would take its end for the proxy's.
 std::vector<std::string> proxy_command(const Options& options) {
   const std::string script = fmt::format(
+      R"sh(trap : INT TERM HUP; )sh"
       R"sh(if [ -x "$1" ]; then "$1" {0}; case $? in 0|{1}|129|1[3-9]?) exit;; esac; fi; )sh"
       R"sh(echo "{2}absent $(uname -sm)"; read -r mark next && [ "$mark " = "{2}" ] && eval "$next")sh",
       options.proxy_argument, proxy_failed, mark);

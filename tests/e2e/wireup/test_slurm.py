@@ -73,7 +73,9 @@ def test_host_outside_the_allocation_is_named():
 
 
 def test_cancelled_job_keeps_its_last_output_and_ends_in_order():
-    rank = 'trap "echo saved; exit" TERM; echo $SLURM_JOB_ID; sleep 100 & wait'
+    # Slurm signals each process in turn, so sleep may end first; and mpirun may signal again.
+    rank = ("trap 'trap \"\" TERM; echo saved; exit' TERM; echo $SLURM_JOB_ID; "
+            "while :; do sleep 1 & wait; done")
     with subprocess.Popen([*map(str, SALLOC), "sh", "-c", '"$@"; :', "-", MPIRUN, "sh", "-c", rank],
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
         succeed("scancel", [job.stdout.readline().strip() for _ in range(4)][0])
