@@ -128,9 +128,11 @@ void Segment::join(const Mailslot& mailslot) {
 
 bool Segment::has_died(int rank) const {
   // Present both before and after: it had taken its lock, and did not give it up by leaving.
+  // A process cannot see its own locks.
   struct flock lock = life_lock(rank);
-  return rank != rank_ && member(rank).present && ::fcntl(file_.get(), F_GETLK, &lock) == 0 &&
-         lock.l_type == F_UNLCK && member(rank).present;
+  return member(rank).present && member(rank).process != ::getpid() &&
+         ::fcntl(file_.get(), F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK &&
+         member(rank).present;
 }
 
 Member& Segment::member(int rank) const {
