@@ -77,8 +77,11 @@ class Bench:
         """A program for each library. Intel's has no compiler wrapper, and takes MPICH's ABI."""
         compilers = {
             "roster": [self.options.build / "bin/mpicc"],
-            "mpich": [self.peer("mpich", "bin/mpicc")],
-            "openmpi": [self.peer("openmpi", "bin/mpicc")],
+            "mpich": [self.peer("mpich", "bin/mpicc"), "-Wl,-rpath," + self.peer("mpich", "lib")],
+            "openmpi": [
+                self.peer("openmpi", "bin/mpicc"),
+                "-Wl,-rpath," + self.peer("openmpi", "lib"),
+            ],
             "intel": [
                 "cc",
                 "-I",
@@ -214,6 +217,7 @@ class Bench:
         client = self.options.build / "tests/bin/wireup_client"
         for hosts, ranks in (10, 100), (50, 100), (100, 100), (200, 200), (50, 1000), (50, 4000):
             command = [self.roster, "-hosts", nodes(hosts), "-n", str(ranks), str(client)]
+            command += ["ring", "1"]
             times = [wall_time(command) for _ in range(self.options.rounds)]
             peak = subprocess.run(["time", "-f", "%M", *command], capture_output=True, text=True)
             print(
