@@ -26,7 +26,5 @@ if(NOT ROSTER_SANITIZE)
 endif()
 
 foreach(folder runtime p2p datatype comm coll api wrapper)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

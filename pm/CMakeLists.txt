@@ -1,5 +1,3 @@
 foreach(folder topology map explain cli hang control wireup proxy keep mpirun)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

@@ -34,7 +34,5 @@ function(roster_pytest name path)
 endfunction()
 
 foreach(folder base grammar pmi bootstrap pm transport mpi e2e bench fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
