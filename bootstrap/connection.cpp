@@ -134,13 +134,18 @@ void Connection::watch_process(pid_t process) {
   });
 }
 
-void Connection::read_greeting() {
+// Returns what read did.
+ssize_t Connection::hear_some() {
   std::array<char, 4096> block;
   const ssize_t size = ::read(stream_.get(), block.data(), block.size());
-  if (size == 0 || (size < 0 && errno != EAGAIN)) return;  // the carrier's end will tell why
+  if (size > 0) reply_ = greeting_.hear({block.data(), static_cast<std::size_t>(size)});
+  return size;
+}
+
+void Connection::read_greeting() {
   try {
-    const std::size_t heard = size < 0 ? 0 : static_cast<std::size_t>(size);
-    reply_ = greeting_.hear({block.data(), heard});
+    const ssize_t size = hear_some();
+    if (size == 0 || (size < 0 && errno != EAGAIN)) return;  // the carrier's end will tell why
   } catch (const std::exception& error) {
     return end(error.what());
   }
@@ -201,10 +206,12 @@ void Connection::read_diagnostics() {
 
 void Connection::carrier_ended(const std::string& how) {
   drain_diagnostics();
-  std::array<char, 4096> block;
-  for (ssize_t size = 0;
-       stream_ && (size = ::read(stream_.get(), block.data(), block.size())) > 0;) {
-    greeting_.add_noise({block.data(), static_cast<std::size_t>(size)});
+  // Its end may be heard of before its last words.
+  try {
+    while (stream_ && hear_some() > 0) {
+    }
+  } catch (const std::exception& error) {
+    return end(error.what());
   }
 
   if (target_.method == Method::ssh && !greeting_.begun()) {

@@ -46,6 +46,7 @@ class Connection {
   void start_own_carrier(Channels channels);
   void start_process(Command command, const Channels& channels);
   void watch_process(pid_t process);
+  ssize_t hear_some();
   void read_greeting();
   void send_reply();
   void read_diagnostics();

@@ -50,11 +50,9 @@ std::string_view Greeting::hear(std::string_view bytes) {
     if (start != 0) keep_tail(noise_, line.substr(0, start) + '\n');
     if (start != std::string::npos) reply = answer(line.substr(start + mark.size()));
   }
-  add_noise(bytes);
+  keep_tail(line_, bytes);
   return reply;
 }
-
-void Greeting::add_noise(std::string_view bytes) { keep_tail(line_, bytes); }
 
 std::string_view Greeting::answer(std::string_view message) {
   const std::string_view word = message.substr(0, message.find(' '));

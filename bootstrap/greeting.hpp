@@ -32,7 +32,6 @@ class Greeting {
   bool begun() const { return begun_; }  // our command runs, so no other carrier may be tried
 
   std::string noise() const { return noise_ + line_ + (line_.empty() ? "" : "\n"); }
-  void add_noise(std::string_view bytes);
   void forget_noise() { noise_.clear(); }
 
  private:
