@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(Roster VERSION 0.1.0 LANGUAGES C CXX)
 
-option(ROSTER_TESTS "Build the tests and benchmarks" ON)
+include(cmake/test_tools.cmake)
+option(ROSTER_TESTS "Build the tests and benchmarks" ${has_test_tools})
 option(ROSTER_WERROR "Treat compiler warnings as errors" OFF)
 set(ROSTER_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
@@ -12,11 +13,15 @@ include(cmake/libraries.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-foreach(folder base grammar pmi bootstrap/allocation bootstrap pm transport mpi man examples)
+foreach(folder base grammar pmi bootstrap/allocation bootstrap pm transport mpi man examples
+               packaging)
   add_subdirectory(${folder})
 endforeach()
 
 if(ROSTER_TESTS)
+  if(NOT has_test_tools)
+    message(FATAL_ERROR "The tests need Catch2 2.13, pytest and libpmi2; scripts/test installs them")
+  endif()
   enable_testing()
   add_subdirectory(tests)
 endif()

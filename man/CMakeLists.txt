@@ -12,8 +12,17 @@ foreach(source ${sources} ${settings_page})
   string(REGEX MATCH "[0-9]$" section ${page})
   set(folder ${PROJECT_BINARY_DIR}/share/man/man${section})
   file(MAKE_DIRECTORY ${folder})
-  add_custom_command(OUTPUT ${folder}/${page} DEPENDS ${source}
-    COMMAND ${SCDOC} < ${source} > ${folder}/${page} VERBATIM)
+  add_custom_command(OUTPUT ${folder}/${page} DEPENDS ${source} tidy.awk
+    COMMAND ${SCDOC} < ${source} > ${page}
+    COMMAND awk -v version=${PROJECT_VERSION} -f ${CMAKE_CURRENT_SOURCE_DIR}/tidy.awk ${page}
+            > ${folder}/${page}
+    VERBATIM)
   list(APPEND pages ${folder}/${page})
 endforeach()
 add_custom_target(man_pages ALL DEPENDS ${pages})
+
+foreach(alias mpiexec:mpirun mpicxx:mpicc mpic++:mpicc)
+  string(REPLACE : ";" names ${alias})
+  list(POP_FRONT names link page)
+  file(CREATE_LINK ${page}.1 ${PROJECT_BINARY_DIR}/share/man/man1/${link}.1 SYMBOLIC)
+endforeach()

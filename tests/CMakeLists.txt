@@ -1,6 +1,3 @@
-find_package(Catch2 2.13 REQUIRED)
-find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-
 # Test programs stay out of bin/, which holds the product alone.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 

@@ -6,4 +6,3 @@ add_executable(roster-pmix gate.cpp link.cpp main.cpp namespaces.cpp upcalls.cpp
 target_link_libraries(roster-pmix PRIVATE roster_async roster_pmix_bridge PkgConfig::pmix PkgConfig::hwloc)
 set_target_properties(roster-pmix PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/roster)
-install(TARGETS roster-pmix DESTINATION lib/roster)

@@ -1,7 +1,6 @@
 add_executable(pmix_client pmix_client.c)
 target_link_libraries(pmix_client PRIVATE PkgConfig::pmix)
 
-find_library(PMI2_LIBRARY pmi2 REQUIRED)
 add_executable(pmi2_client pmi2_client.c)
 target_link_libraries(pmi2_client PRIVATE ${PMI2_LIBRARY})
 

@@ -1,0 +1,16 @@
+"""What the tests of an installation share."""
+from harness import SOURCE, run
+
+RING = SOURCE / "examples/ring.c"
+
+
+def succeed(*command, **options):
+    result = run(*command, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def assert_ring_ran_on(hosts, output):
+    for rank, host in enumerate(hosts):
+        assert f"rank {rank} of {len(hosts)} on {host}," in output
+    assert f"the token passed {len(hosts)} ranks" in output
