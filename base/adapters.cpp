@@ -22,7 +22,36 @@ std::vector<std::string> port_folders() {
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
+std::string first_in_force(const Settings& settings,
+                           std::initializer_list<std::pair<const char*, const char*>> choices) {
+  for (const auto& [name, value] : choices) {
+    if (settings.text(name) == value) return fmt::format("{}={}", settings.origin(name), value);
+  }
+  return {};
+}
+
+std::string setting_against_verbs(const Settings& settings) {
+  return first_in_force(
+      settings,
+      {{"ROSTER_TRANSPORT", "tcp"}, {"ROSTER_TRANSPORT", "shm"}, {"ROSTER_NETWORK", "ip"}});
+}
+
 }  // namespace
+
+VerbsWish::VerbsWish(const Settings& settings)
+    : demand(first_in_force(
+          settings,
+          {{"ROSTER_TRANSPORT", "verbs"}, {"ROSTER_NETWORK", "us"}, {"ROSTER_DEVICE_TYPE", "ib"}})),
+      refusal(setting_against_verbs(settings)) {
+  if (!demand.empty() && !refusal.empty()) fail("{} contradicts {}", demand, refusal);
+  if (demand.empty() && refusal.empty()) {
+    demand = first_in_force(settings, {{"ROSTER_ADAPTER_USE", "dedicated"}});
+  }
+}
+
+bool VerbsWish::is_worth_trying() const {
+  return !demand.empty() || (refusal.empty() && has_rdma_adapter());
+}
 
 RailChoice::RailChoice(const Settings& settings)
     : devices(settings.text("ROSTER_VERBS_DEVICE")),
@@ -45,8 +74,7 @@ int RailChoice::count(std::size_t available, int local_size) const {
 bool has_rdma_adapter() { return !port_folders().empty(); }
 
 int expected_rails(const Settings& settings, int local_size) {
-  const std::string transport = settings.text("ROSTER_TRANSPORT");
-  if (transport == "tcp" || transport == "shm" || settings.text("ROSTER_NETWORK") == "ip") return 0;
+  if (!setting_against_verbs(settings).empty()) return 0;
   const RailChoice choice(settings);
   std::set<std::pair<std::string, int>> active;
   for (const std::string& folder : port_folders()) {

@@ -27,6 +27,16 @@ struct RailChoice {
   bool is_dedicated;
 };
 
+// The settings for and against verbs, as the user wrote them; empty where there is none.
+struct VerbsWish {
+  explicit VerbsWish(const Settings& settings);  // throws if there are both
+
+  bool is_worth_trying() const;  // on this host
+
+  std::string demand;
+  std::string refusal;
+};
+
 // Whether or not a port is active.
 bool has_rdma_adapter();
 

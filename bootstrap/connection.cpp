@@ -242,7 +242,7 @@ void Connection::carrier_ended(const std::string& how) {
 void Connection::end(std::string cause) {
   stop_carrier();
   const auto ended = std::move(events_.ended);
-  ended({std::move(cause), noise()});
+  ended({std::move(cause), noise(), greeting_.begun() && key_fault_.empty()});
 }
 
 void Connection::stop_carrier() {

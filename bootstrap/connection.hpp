@@ -18,6 +18,7 @@ namespace roster::bootstrap {
 struct Ending {
   std::string cause;
   std::string noise;  // what the host and the carrier printed, as lines
+  bool logged_in = false;
 };
 
 class Connection {

@@ -25,28 +25,6 @@ std::string rank_and_host(int rank) {
   return fmt::format("rank {} on {}", rank, record_field(rank, "host"));
 }
 
-// As the user wrote it; empty if none of them is in force.
-std::string first_in_force(std::initializer_list<std::pair<const char*, const char*>> choices) {
-  for (const auto& [name, value] : choices) {
-    if (job.settings.text(name) == value) {
-      return fmt::format("{}={}", job.settings.origin(name), value);
-    }
-  }
-  return {};
-}
-
-std::string setting_against_verbs() {
-  return first_in_force(
-      {{"ROSTER_TRANSPORT", "tcp"}, {"ROSTER_TRANSPORT", "shm"}, {"ROSTER_NETWORK", "ip"}});
-}
-
-std::string setting_for_verbs() {
-  std::string named = first_in_force(
-      {{"ROSTER_TRANSPORT", "verbs"}, {"ROSTER_NETWORK", "us"}, {"ROSTER_DEVICE_TYPE", "ib"}});
-  if (!named.empty() || !setting_against_verbs().empty()) return named;
-  return first_in_force({{"ROSTER_ADAPTER_USE", "dedicated"}});
-}
-
 std::unique_ptr<verbs::VerbsTransport> open_verbs(transport::Receiver& receiver,
                                                   const verbs::Options& options) {
   if (!has_rdma_adapter()) fail("this host has no InfiniBand or RoCE adapter");
@@ -88,25 +66,21 @@ std::string describe_end(int rank) {
 
 }  // namespace
 
-bool demands_verbs() {
-  const std::string demand = setting_for_verbs();
-  const std::string refusal = setting_against_verbs();
-  if (!demand.empty() && !refusal.empty()) fail("{} contradicts {}", demand, refusal);
-  return !demand.empty();
-}
+bool demands_verbs() { return !VerbsWish(job.settings).demand.empty(); }
 
 std::unique_ptr<transport::Transport> open_fabric(transport::Receiver& receiver, Record& record,
                                                   bool is_needed) {
-  const bool is_demanded = demands_verbs();
+  const VerbsWish wish(job.settings);
+  const bool is_demanded = !wish.demand.empty();
   if (!is_demanded && !is_needed) return nullptr;
   const verbs::Options options(job.settings);
   std::unique_ptr<verbs::VerbsTransport> opened;
   try {
-    if (is_demanded || (setting_against_verbs().empty() && has_rdma_adapter())) {
+    if (wish.is_worth_trying()) {
       opened = open_verbs(receiver, options);
     }
   } catch (const Error& error) {
-    if (is_demanded) fail("{} cannot serve: {}", setting_for_verbs(), error.what());
+    if (is_demanded) fail("{} cannot serve: {}", wish.demand, error.what());
     verbs_trouble = error.what();
   }
   show_rail_count(opened ? opened->rails().size() : 0);

@@ -127,6 +127,7 @@ struct Waits {
 struct Gone {
   std::string cause;
   std::string noise;
+  bool logged_in = false;  // so the fault is the proxy's, and not the way's
 };
 
 template <typename Message>

@@ -60,7 +60,7 @@ void Subtree::start_child(const Setup& setup) {
   events.ended = [this, &child](bootstrap::Ending ending) {
     if (child.link) child.link->drain();
     if (!child.damage.empty()) ending.cause = child.damage;
-    remove(child.id, {std::move(ending.cause), std::move(ending.noise)});
+    remove(child.id, {std::move(ending.cause), std::move(ending.noise), ending.logged_in});
   };
   child.connection.emplace(dialer_, member.target, std::move(events));
   if (member.parent != root_id) end_soon(child, delegated_start_limit, "it did not answer in time");

@@ -205,10 +205,13 @@ void Fleet::part_with(Proxy& proxy, control::Gone gone) {
     proxy.state = State::failed;
     proxy.failure = std::move(gone);
     --starting_;
-    if (!std::exchange(has_failure_, true)) give_up_at_ = monotonic_seconds() + settling_time;
+    if (!waits_for_all_ && !std::exchange(has_failure_, true)) {
+      give_up_at_ = monotonic_seconds() + settling_time;
+    }
   } else {
     voice_.say(Voice::steps, "{} cannot reach {} ({}); going there directly",
                name_of(member.parent), member.target.name, gone.cause);
+    proxy.failure = std::move(gone);
     cut_off.push_back(member.id);
   }
   start_directly(cut_off);
@@ -247,11 +250,8 @@ void Fleet::answer_reach() {
   if (!answer_) return;
   watch_.cancel();
   voice_.show_progress("");
-  Reached reached{.failures = describe_failures(wanted_)};
-  if (reached.failures.empty()) {
-    reached.proxies = wanted_;
-    for (const int id : wanted_) reached.facts.push_back(proxies_[id].facts);
-  }
+  Reached reached{.proxies = wanted_, .failures = describe_failures(wanted_)};
+  for (const int id : wanted_) reached.facts.push_back(proxies_[id].facts);
   std::exchange(answer_, {})(std::move(reached));
 }
 

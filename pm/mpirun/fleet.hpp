@@ -22,11 +22,10 @@ class Fleet {
     Callback dismissed;
   };
 
-  // Parallel to the request's hosts, or empty with a message for each cause of failure.
   struct Reached {
-    std::vector<int> proxies;
+    std::vector<int> proxies;  // parallel to the request's hosts, as are the facts
     std::vector<HostFacts> facts;
-    std::vector<std::string> failures;
+    std::vector<std::string> failures;  // a message for each cause
   };
 
   Fleet(Loop& loop, Signals& signals, const Settings& settings, const Request& first_request,
@@ -34,6 +33,10 @@ class Fleet {
 
   // One call at a time; it is answered from the loop. Proxies that are up already are used again.
   void reach(const Request& request, std::function<void(Reached)> answer);
+  // From now on, one host's failure does not shorten the wait for the others.
+  void wait_for_all() { waits_for_all_ = true; }
+  // Answers now, giving up on the hosts that are still starting.
+  void answer_reach();
   // Tells every proxy to clean up and go. An unanswered reach() stays so.
   void dismiss();
   // For hosts that no longer answer: closes every connection, which ends whatever is still there.
@@ -46,6 +49,10 @@ class Fleet {
 
   const control::JobOptions& options() const { return options_; }
   const std::string& name_of(int proxy) const { return proxies_.at(proxy).member.target.name; }
+  bootstrap::Method method_of(int proxy) const { return proxies_.at(proxy).member.target.method; }
+  bool is_up(int proxy) const { return proxies_.at(proxy).state == State::up; }
+  // Why it did not start; if it is up, why its parent in the tree could not start it, if so.
+  const control::Gone& failure_of(int proxy) const { return proxies_.at(proxy).failure; }
   int count_up() const;
   std::vector<std::string> unfinished_hosts() const;
 
@@ -68,7 +75,6 @@ class Fleet {
   void start_directly(const std::vector<int>& proxies);
   void check_reach();
   void watch_reach();
-  void answer_reach();
   std::vector<std::string> describe_failures(const std::vector<int>& proxies);
 
   const Settings& settings_;
@@ -87,6 +93,7 @@ class Fleet {
   double reach_began_ = 0;
   double give_up_at_ = 0;
   bool has_failure_ = false;
+  bool waits_for_all_ = false;
   bool is_dismissed_ = false;
   Timer watch_;
 };

@@ -11,11 +11,9 @@
 #include "pm/control/exit_status.hpp"
 
 namespace roster::mpirun {
-namespace {
 
 using control::Kind;
 
-// As the shell names it: where an automounter has put it may differ from host to host.
 std::string working_directory(const CommandLine& line) {
   const std::unique_ptr<char, decltype(&std::free)> path(::get_current_dir_name(), std::free);
   if (path) return path.get();
@@ -26,8 +24,6 @@ std::string working_directory(const CommandLine& line) {
     fail_with_errno("find the working directory");
   return "/";
 }
-
-}  // namespace
 
 Launcher::Launcher(const CommandLine& line, Fleet& fleet, pmi::Root& pmi, Outcome& outcome)
     : surroundings_{line, environ, working_directory(line),

@@ -15,6 +15,9 @@
 
 namespace roster::mpirun {
 
+// As the shell names it: where an automounter has put it may differ from host to host.
+std::string working_directory(const CommandLine& line);
+
 struct Group {
   int id = 0;
   int first_process = 0;

@@ -6,10 +6,22 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/async/process.hpp"
 #include "base/text.hpp"
 #include "pm/control/exit_status.hpp"
 
 namespace roster::proxy {
+
+constexpr std::size_t descriptors_per_rank = 3;
+constexpr std::size_t spare_descriptors = 32;
+
+void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
+  const std::size_t need = descriptors_per_rank * ranks + readers + spare_descriptors;
+  if (const std::size_t limit = raise_descriptor_limit(); need > limit) {
+    fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need,
+         limit);
+  }
+}
 
 std::string find_program(const control::App& app, std::string_view search_path) {
   const std::filesystem::path directory = app.directory;

@@ -1,4 +1,4 @@
-// Finding an app's program on this host, before any rank starts.
+// What is checked on this host before any rank starts.
 #pragma once
 
 #include <string>
@@ -14,6 +14,9 @@ struct Refusal : Error {
   int status;
   int app = -1;  // if it is about one alone
 };
+
+// Throws unless a proxy may open enough files for that many ranks and readers of standard input.
+void check_descriptor_limit(std::size_t ranks, std::size_t readers);
 
 // Looks in the app's -path, then in `search_path`, then in its directory. Throws a Refusal.
 std::string find_program(const control::App& app, std::string_view search_path);

@@ -20,18 +20,8 @@ namespace {
 using control::Kind;
 
 constexpr int board_descriptor = wireup::rank_descriptor + 1;
-constexpr std::size_t descriptors_per_rank = 3;
-constexpr std::size_t spare_descriptors = 32;
 // Between slices the loop serves output, signals and heartbeats.
 constexpr double start_slice = 0.005;
-
-void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
-  const std::size_t need = descriptors_per_rank * ranks + readers + spare_descriptors;
-  if (const std::size_t limit = raise_descriptor_limit(); need > limit) {
-    fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need,
-         limit);
-  }
-}
 
 std::string rail_count_entry(const AppEnvironment& environment, int local_size) {
   const int count =

@@ -129,7 +129,7 @@ std::vector<Interface> find_interfaces(std::string_view name) {
     if (!is_usable(*entry)) continue;
     if (name.empty() || name == entry->ifa_name) {
       found.push_back({copy_endpoint(entry->ifa_addr), copy_endpoint(entry->ifa_netmask),
-                       (entry->ifa_flags & IFF_LOOPBACK) != 0});
+                       (entry->ifa_flags & IFF_LOOPBACK) != 0, entry->ifa_name});
     } else {
       others += fmt::format(" {}={}", entry->ifa_name, copy_endpoint(entry->ifa_addr).host());
     }

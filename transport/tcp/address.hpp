@@ -31,6 +31,7 @@ struct Interface {
   Endpoint address;
   Endpoint mask;
   bool is_loopback = false;
+  std::string name;
 };
 
 // The addresses of the running interfaces, or of the named one, which must have some.

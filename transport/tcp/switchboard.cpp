@@ -14,16 +14,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto head_start = 150ms;  // of one address over the next
-constexpr auto patience = 60s;
+constexpr auto head_start = 150ms;           // of one address over the next
 constexpr std::size_t rounds = 4;            // a line may be dropped as a duplicate, or in a flood
 constexpr std::ptrdiff_t spare_lines = 256;  // for callers beyond the job's size
 
 }  // namespace
 
-Switchboard::Switchboard(Descriptor listener, const Identity& identity)
+Switchboard::Switchboard(Descriptor listener, const Identity& identity,
+                         std::chrono::seconds patience)
     : listener_(std::move(listener)),
       identity_(identity),
+      patience_(patience),
       bell_(make_event()),
       news_(make_event()),
       connected_(identity.size),
@@ -44,7 +45,7 @@ void Switchboard::dial(int peer, std::vector<Endpoint> endpoints) {
     Call& call = orders_[peer];
     call.errors.assign(endpoints.size(), ETIMEDOUT);
     call.endpoints = std::move(endpoints);
-    call.deadline = Clock::now() + patience;
+    call.deadline = Clock::now() + patience_;
   }
   raise_event(bell_);
 }
@@ -182,7 +183,7 @@ void Switchboard::admit() {
     lines_.erase(oldest);
   }
   if (!socket) return;
-  lines_.push_back({Handshake(std::move(socket), identity_, -1), 0, Clock::now() + patience});
+  lines_.push_back({Handshake(std::move(socket), identity_, -1), 0, Clock::now() + patience_});
   if (!advance(lines_.back())) lines_.pop_back();
 }
 

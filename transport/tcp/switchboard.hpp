@@ -24,7 +24,9 @@ class Switchboard {
     std::string failure;
   };
 
-  Switchboard(Descriptor listener, const Identity& identity);
+  // A call fails, and a caller is dropped, once it has taken `patience`.
+  Switchboard(Descriptor listener, const Identity& identity,
+              std::chrono::seconds patience = std::chrono::minutes(1));
   ~Switchboard();
 
   // Tries the endpoints in turn, without waiting long for any.
@@ -65,6 +67,7 @@ class Switchboard {
 
   Descriptor listener_;
   Identity identity_;
+  std::chrono::seconds patience_;
   Descriptor bell_;  // rung for the thread
   Descriptor news_;  // rung by the thread
 
