@@ -2,7 +2,7 @@ mpicc(1)
 
 # NAME
 
-mpicc, mpicxx - compile and link programs with Roster's MPI library
+mpicc, mpicxx, mpic++ - compile and link programs with Roster's MPI library
 
 # SYNOPSIS
 
@@ -12,9 +12,9 @@ mpicc, mpicxx - compile and link programs with Roster's MPI library
 
 # DESCRIPTION
 
-*mpicc* runs *cc*, and *mpicxx* runs *c++*, with the flags for _mpi.h_ and
-_libmpi_abi.so.1_. Both find these beside themselves, so an installation may be
-moved.
+*mpicc* runs *cc*, and *mpicxx* or *mpic++* runs *c++*, with the flags for _mpi.h_
+and _libmpi_abi.so.1_. They find these beside themselves, so an installation may
+be moved.
 
 ```
 $ mpicc -O2 ring.c -o ring
@@ -26,7 +26,8 @@ folder as its run path; set *LD_LIBRARY_PATH* to run it on another library with
 that ABI, or to run a program built elsewhere on this one.
 
 CMake's *find_package(MPI)* finds the library when *MPI_HOME* names the
-installation, or when its _bin_ comes first in *PATH*.
+installation, or when its _bin_ comes first in *PATH*. For *pkg-config*(1) it is
+*roster*, in the installation's _lib/pkgconfig_.
 
 # OPTIONS
 
@@ -91,7 +92,8 @@ another MPI library and still be started by *mpirun*(1).
 
 # EXIT STATUS
 
-That of the compiler.
+That of the compiler, or 2 if the installation's path holds a colon, which a run
+path cannot.
 
 # SEE ALSO
 

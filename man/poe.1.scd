@@ -18,8 +18,17 @@ poe - start a parallel job with the command line of IBM's POE
 - Each task gets MP_CHILD (its rank), MP_PROCS, and MP_PARTITION (a number for the job).
 
 ```
-poe ./app input.dat -procs 4 -hostfile hosts -labelio yes
+$ cat host.list
+a
+b
+a
+$ poe --explain=hosts ./app input.dat -procs 3 -labelio yes | xargs
+a b a
 ```
+
+Before the program, every option of *mpirun* works too. After it, any word that is
+none of POE's flags below or in *roster-settings*(7) goes to the program, as does
+everything after *--*.
 
 # FLAGS
 
@@ -49,6 +58,10 @@ Each is also a variable: *-procs* is MP_PROCS. Both forms work under *mpirun* to
 	a log.
 
 *roster-settings*(7) lists these, and POE's variables for the message layer.
+
+# EXIT STATUS
+
+As for *mpirun*(1).
 
 # SEE ALSO
 

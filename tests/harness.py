@@ -19,6 +19,13 @@ def run(*command, env=None, timeout=60, text=True, **options):
                           timeout=timeout, **options)
 
 
+def succeed(*command, **options):
+    """The standard output of a command that must succeed."""
+    result = run(*command, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 def mpirun(*arguments, **options):
     return run(MPIRUN, *arguments, **options)
 

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD
-from installed import succeed
+from harness import BUILD, succeed
 
 
 @pytest.fixture(scope="session")

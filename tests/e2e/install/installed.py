@@ -1,13 +1,7 @@
 """What the tests of an installation share."""
-from harness import SOURCE, run
+from harness import SOURCE
 
 RING = SOURCE / "examples/ring.c"
-
-
-def succeed(*command, **options):
-    result = run(*command, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def assert_ring_ran_on(hosts, output):

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from installed import RING, succeed
+from harness import succeed
+from installed import RING
 
 
 def first_in_path(prefix):

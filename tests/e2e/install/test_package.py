@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, run
-from installed import assert_ring_ran_on, succeed
+from harness import BUILD, SOURCE, run, succeed
+from installed import assert_ring_ran_on
 
 # Changes go to memory, and end with the last process.
 PRIVATE_ROOT = """

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, run
-from installed import RING, assert_ring_ran_on, succeed
+from harness import BUILD, SOURCE, run, succeed
+from installed import RING, assert_ring_ran_on
 
 NODES = ["node1", "node2"]
 TWO_HOSTS = ["-hosts", ",".join(NODES)]

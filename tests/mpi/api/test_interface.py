@@ -6,17 +6,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, output_of, run
+from harness import BUILD, SOURCE, output_of, run, succeed
 
 HEADER = BUILD / "include/mpi.h"
 RING = SOURCE / "examples/ring.c"
 TOKEN = "the token passed 3 ranks"
-
-
-def succeed(*command, **options):
-    result = run(*command, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def prototypes(header):
@@ -106,19 +100,6 @@ def test_show_prints_the_command_for_a_shell(moved):
         "-lmpi_abi"]
     assert shlex.split(succeed(moved / "bin/mpicc", "-show", "-c", "a.c")) == [
         "cc", f"-I{moved}/include", "-c", "a.c"]
-
-
-def test_cmake_finds_the_library(moved, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.20)
-        project(user C)
-        find_package(MPI 5.0 REQUIRED)
-        add_executable(ring "{RING}")
-        target_link_libraries(ring MPI::MPI_C)""")
-    succeed("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja",
-            env={"PATH": f"{moved}/bin:{os.environ['PATH']}", "MPI_HOME": str(moved)})
-    succeed("cmake", "--build", tmp_path / "build")
-    assert str(moved) in succeed("ldd", tmp_path / "build/ring")
 
 
 def test_a_profiling_tool_sees_the_programs_calls_alone(tmp_path):
