@@ -22,6 +22,7 @@ program, the working directory and the CPUs.
 mpirun -n 4 ./app                          # four ranks here
 mpirun -hosts a:2,b:3 ./app                # two on a and three on b
 mpirun -f hosts -bind-to core --explain    # show where each would run
+mpirun --check -f hosts ./app              # test the hosts; start nothing
 mpirun -n 1 ./leader : -n 7 ./worker       # two programs in one job
 ```
 
@@ -129,6 +130,9 @@ of a spawned group), %t (seconds since the start) and %%.
 
 ## Information
 
+*--check*
+	Test the hosts for this job, and start nothing; see *CHECKING A CLUSTER*.
+
 *-v*
 	Tell the steps of the launch, and each rank's end.
 
@@ -165,6 +169,62 @@ reach in 5 s is started by *mpirun* itself. So is any host whose SSH configurati
 says where its name leads or where its key is kept (HostName, ProxyJump,
 UserKnownHostsFile and the like), and every host under *-launcher-exec*,
 *-launcher-args*, *--keep* or Slurm. Inside a Slurm allocation the proxies are started with *srun*.
+
+# CHECKING A CLUSTER
+
+Add *--check* to any launch, with or without its program. *mpirun* reaches the
+hosts that would get ranks, as the launch would, and starts a helper on each with
+a rank's limits and binding. The program does not run. Like hosts share a row, and
+each fault is listed with its remedy:
+
+```
+$ mpirun --check -hosts n[1-16]:8
+HOST       SSH   PROXY  TOPOLOGY           FILES  PROCS  MEMLOCK  /DEV/SHM  ADAPTERS  TCP
+n[1,3-16]  ok    0.1.0  1 socket, 8 cores  512K   94K    8192K    11G       none      ok, eth0
+n2         FAIL  -      -                  -      -      -        -         -         -
+
+FAIL SSH on n2: ssh: connect to host n2 port 22: Connection refused
+  remedy: start sshd there, or name its port in ~/.ssh/config
+
+TCP was tried both ways between all pairs of 15 hosts.
+1 of 16 hosts failed the check.
+```
+
+*SSH*
+	The login works; or the host is *local*, or reached by *srun*. Every host gets
+	the whole *-launch-timeout*, whatever becomes of the others.
+
+*PROXY*
+	Its version, which must be this one, and whether it had to be *sent*.
+
+*TOPOLOGY*
+	The CPUs that the job may use, and whether the ranks can be bound as asked.
+
+*FILES*, *PROCS*, *MEMLOCK*
+	The limits on open files, processes and locked memory, against the host's
+	ranks. The processes and threads are tried, so a cgroup's limit shows too.
+
+*/DEV/SHM*
+	Its size. Other MPI libraries need room there: less than 16 MB for each rank
+	draws a warning, and less than 1 MB in all fails.
+
+*ADAPTERS*
+	The usable InfiniBand and RoCE ports. The verbs transport is opened, and the
+	hosts' fabrics are compared; no message is sent through it. A fault here is a
+	warning, as the job would use TCP, unless verbs is demanded.
+
+*TCP*
+	The interfaces that led to the other hosts. Each call is made as Roster's MPI
+	library makes it, under *-iface* too, and carries 64 KiB, which shows a wrong
+	MTU. It gets 5 s. Up to 32 hosts, every host calls every other; beyond that,
+	its neighbours in the list and up to four hosts further off.
+
+*PROGRAM*
+	The working directory, the program, and its libraries or interpreter.
+
+*FAIL* marks what would stop the job, *!* a warning, and *-* what was not tried.
+The exit status is 0 if nothing failed, and 1 otherwise. After *-timeout* or a
+signal, the table shows what was known by then, and the status is as for a job.
 
 # OUTPUT
 
@@ -213,7 +273,7 @@ The first failure sets the status.
 |  _code_
 :  A rank exited with _code_, or passed it to MPI_Abort.
 |  1
-:  A rank left without finalizing, broke a fence or sent junk; or output could not be written.
+:  A rank left without finalizing, broke a fence or sent junk; output could not be written; or *--check* found a fault.
 |  2
 :  The options, a file or the placement were refused. Nothing was started.
 |  124

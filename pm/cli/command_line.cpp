@@ -175,9 +175,10 @@ class CommandLineParser {
       case OptionKind::setting: line_.settings.set(given.setting->name, value, given.typed); break;
       case OptionKind::directory: job_directory_ = value; break;
       case OptionKind::explain:
-        line_.action = Action::explain;
+        choose_action(Action::explain);
         line_.explain.format = ExplainFormat(chosen(given, explain_formats));
         break;
+      case OptionKind::check: choose_action(Action::check); break;
       case OptionKind::topology: line_.explain.topologies.push_back(value); break;
       case OptionKind::probe: line_.explain.probe = true; break;
       case OptionKind::plan: line_.placement.plan_file = value; break;
@@ -189,6 +190,13 @@ class CommandLineParser {
         break;
       default: apply_environment_option(given, line_.environment);
     }
+  }
+
+  void choose_action(Action action) {
+    if (line_.action != Action::launch && line_.action != action) {
+      fail("--check and --explain conflict: give one of them");
+    }
+    line_.action = action;
   }
 
   void apply_environment_option(const GivenOption& given, EnvironmentOptions& options) {
@@ -317,6 +325,9 @@ class CommandLineParser {
     }
     if (explain.probe && !explain.topologies.empty()) {
       fail("--probe and --topology conflict: give one of them");
+    }
+    if (line_.action == Action::check && !line_.report_file.empty()) {
+      fail("--check and --report conflict: a check starts no rank to report on");
     }
     if (!line_.placement.plan_file.empty()) refuse_placement_beside_plan(typed);
 

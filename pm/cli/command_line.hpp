@@ -16,6 +16,7 @@ namespace roster {
 enum class Action : std::uint8_t {
   launch,
   explain,
+  check,
   version,
   print,  // --help and --settings: write CommandLine::text to standard output, and succeed
 };

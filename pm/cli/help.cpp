@@ -17,6 +17,7 @@ Examples:
   mpirun -hosts a:2,b:3 ./app                        two on a and three on b, over SSH
   mpirun -f hosts.txt -ppn 2 -threads 8 ./app        two on each host, with 8 cores each
   mpirun -n 8 -hosts a,b -bind-to core --explain     show where each would run; start nothing
+  mpirun --check -hosts a,b                          test SSH, limits and network before a job
   mpirun -n 1 ./leader : -n 7 ./worker               two programs in one job
 
 Placement:

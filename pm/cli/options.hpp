@@ -26,6 +26,7 @@ enum class OptionKind : std::uint8_t {
   topology,
   probe,
   plan,
+  check,
   report,
   settings,
   help,

@@ -22,8 +22,8 @@ target_compile_definitions(roster_mpirun PRIVATE
   ROSTER_LIBRARIES="hwloc ${hwloc_VERSION}, libssh ${libssh_VERSION}, libpmix ${pmix_VERSION}")
 
 add_executable(mpirun main.cpp)
-target_link_libraries(mpirun PRIVATE roster_keep roster_mpirun)
-add_dependencies(mpirun roster_ssh)
+target_link_libraries(mpirun PRIVATE roster_check roster_keep roster_mpirun)
+add_dependencies(mpirun roster-examiner roster_ssh)
 # Loading the shared libstdc++ would be a fifth of a small job's launch time. The old kind of run
 # path also serves our libraries' own, which travel with the proxy to a host that lacks them.
 target_link_options(mpirun PRIVATE -static-libstdc++ -static-libgcc -Wl,--disable-new-dtags)

@@ -10,6 +10,7 @@
 #include "base/place_variables.hpp"
 #include "bootstrap/greeting.hpp"
 #include "bootstrap/keeper_socket.hpp"
+#include "pm/check/checkup.hpp"
 #include "pm/control/exit_status.hpp"
 #include "pm/keep/keep.hpp"
 #include "pm/mpirun/job.hpp"
@@ -67,6 +68,15 @@ Request request_of(const CommandLine& line) {
   return read_request(line.settings, line.placement, environ);
 }
 
+int check_hosts(const CommandLine& line) {
+  Request request = request_of(line);
+  block_signals();
+  raise_descriptor_limit();
+  const checkup::Conclusion conclusion = checkup::check_cluster(line, std::move(request));
+  print(conclusion.text);
+  return conclusion.status;
+}
+
 int launch(const CommandLine& line) {
   // Opened first, so that an earlier run's report cannot pass for this one's.
   const std::string action = "write the report to " + line.report_file;
@@ -94,6 +104,7 @@ int launch(const CommandLine& line) {
 
 // The same program is also each of the helpers that it starts.
 std::optional<int> run_as_helper(std::string_view role) {
+  if (role == checkup::examiner_argument) checkup::become_examiner();
   const bool is_keeper = role == bootstrap::keeper_argument;
   const bool is_kept = role == bootstrap::kept_proxy_argument;
   if (!is_keeper && !is_kept && role != bootstrap::job_proxy_argument) return std::nullopt;
@@ -115,7 +126,7 @@ int run(std::span<const char* const> arguments) {
     return 0;
   }
   if (line.action == Action::explain) return preview(line, request_of(line));
-  return launch(line);
+  return line.action == Action::check ? check_hosts(line) : launch(line);
 }
 
 }  // namespace

@@ -23,13 +23,17 @@ void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
   }
 }
 
-std::string find_program(const control::App& app, std::string_view search_path) {
-  const std::filesystem::path directory = app.directory;
-  if (::access((directory / ".").c_str(), X_OK) != 0) {
+void check_directory(const control::App& app) {
+  if (::access((app.directory + "/.").c_str(), X_OK) != 0) {
     throw Refusal(exit_status::refused,
                   fmt::format("cannot enter the working directory {}: {}; choose one with -wdir",
                               app.directory, std::strerror(errno)));
   }
+}
+
+std::string find_program(const control::App& app, std::string_view search_path) {
+  check_directory(app);
+  const std::filesystem::path directory = app.directory;
   const std::string& name = app.command.at(0);
   const bool is_bare = name.find('/') == std::string::npos;
   const std::string folders = is_bare ? fmt::format("{}:{}:.", app.path, search_path) : ".";

@@ -18,6 +18,9 @@ struct Refusal : Error {
 // Throws unless a proxy may open enough files for that many ranks and readers of standard input.
 void check_descriptor_limit(std::size_t ranks, std::size_t readers);
 
+// Throws a Refusal unless the app's ranks can enter their directory.
+void check_directory(const control::App& app);
+
 // Looks in the app's -path, then in `search_path`, then in its directory. Throws a Refusal.
 std::string find_program(const control::App& app, std::string_view search_path);
 

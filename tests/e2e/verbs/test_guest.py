@@ -47,6 +47,9 @@ SHORT_STEPS = {
              f" : -n 2 verbs_scenario late_senders",
     "no_library": f"{FORKED} -n 2 {WITHOUT} libibverbs verbs_scenario stream",
     "no_memory": f"{ONE} HARD_KIB=64 {LOCAL} -n 2 {WITHOUT} locked-memory verbs_scenario stream",
+    "check": f"{BOTH} mpirun --check -launcher fork -hosts node1,node2",
+    "check_memory": f"{ONE} ROSTER_TRANSPORT=verbs HARD_KIB=64 {WITHOUT} locked-memory"
+                    " mpirun --check",
     "counts": f"{BOTH} mpirun -n 1 printenv NRT_WINDOW_COUNT",
 }
 
@@ -258,3 +261,8 @@ def test_the_mpi_suites_across_two_hosts(passed, name):
     assert job.cases() == cases and not job.calls("tcp")
     first, second = packets(job)
     assert first > 0 and (second > 0) == (setting == BOTH)
+
+
+def test_check_opens_the_adapters(passed, failed):
+    assert re.search(r"node\[1-2\] .* rxe0:1,rxe1:1 ", passed("check").text)
+    failed("check_memory", r"FAIL MEMLOCK on head: .*ulimit -l\) is 64 KiB.*\n  remedy: set memlock")
