@@ -34,6 +34,7 @@ class Connection {
 
   // The carrier in use: "fork", "keeper", "libssh", "ssh" or "srun".
   std::string_view carrier() const;
+  bool is_remote() const { return target_.method != Method::local; }
   std::string noise() const { return greeting_.noise() + diagnostics_text_; }
 
  private:

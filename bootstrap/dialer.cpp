@@ -12,10 +12,6 @@
 
 namespace roster::bootstrap {
 
-void expect_connections(std::size_t count) {
-  const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 32 + 8 * count));
-}
-
 Dialer::Dialer(Loop& event_loop, Signals& process_signals, Options job_options,
                std::function<int()> local_proxy)
     : loop(event_loop),

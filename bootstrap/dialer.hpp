@@ -13,9 +13,7 @@ namespace roster::bootstrap {
 
 class Connection;
 
-// Call before many connections are made: once there are threads, each doubling of the descriptor
-// table waits for the kernel's RCU.
-void expect_connections(std::size_t count);
+inline constexpr std::size_t descriptors_per_connection = 8;
 
 class Dialer {
  public:

@@ -10,7 +10,7 @@ namespace roster::bootstrap {
 namespace {
 
 constexpr std::string_view mark = "@roster@ ";
-constexpr std::string_view proxy_version = ROSTER_VERSION " (protocol 1)";
+constexpr std::string_view proxy_version = ROSTER_VERSION " (protocol 2)";
 constexpr std::size_t longest_tail = 4096;
 
 std::string own_architecture() {

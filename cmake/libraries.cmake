@@ -4,6 +4,8 @@ find_package(fmt 9 REQUIRED)
 find_package(pegtl 3.2 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+# Static where it can be: each shared library adds to every launch.
+find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.9)
 pkg_check_modules(libssh REQUIRED IMPORTED_TARGET libssh>=0.10)
 pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2)

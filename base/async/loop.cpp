@@ -51,6 +51,13 @@ void Watch::when_writable(Callback callback) {
   state_->wait(State::Stream::wait_write, std::move(callback));
 }
 
+void Watch::soon(Callback callback) {
+  asio::post(state_->stream.get_executor(),
+             [alive = std::weak_ptr(state_), call = std::move(callback)] {
+               if (!alive.expired()) call();
+             });
+}
+
 Descriptor Watch::release() { return Descriptor(std::exchange(state_, {})->stream.release()); }
 
 struct Timer::State {

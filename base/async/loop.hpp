@@ -40,6 +40,8 @@ class Watch {
   explicit operator bool() const { return state_ != nullptr; }
   void when_readable(Callback callback);
   void when_writable(Callback callback);
+  // After the events that are ready now, whatever the descriptor's state.
+  void soon(Callback callback);
   Descriptor release();
   void close() { state_.reset(); }
 

@@ -123,6 +123,12 @@ std::size_t raise_descriptor_limit() {
   return limit.rlim_max;
 }
 
+void reserve_descriptors(std::size_t count) {
+  constexpr std::size_t usually_open = 32;
+  const std::size_t highest = std::min(usually_open + count, raise_descriptor_limit() - 1);
+  const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, highest));
+}
+
 std::string describe_signal(int number) {
   const char* name = ::sigabbrev_np(number);
   return name ? fmt::format("signal {} (SIG{})", number, name) : fmt::format("signal {}", number);

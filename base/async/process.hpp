@@ -33,7 +33,7 @@ struct Command {
   bool dies_with_us = true;
 };
 
-// Returns once the program runs. Throws std::system_error if it cannot.
+// Returns once the program runs. Throws std::system_error if it cannot. Any thread may call it.
 pid_t spawn(const Command& command);
 
 // For ps and pkill. The name also replaces the arguments that main has lent.
@@ -45,6 +45,10 @@ Descriptor take_over(int standard_stream);
 
 // Raises the soft limit on open files to the hard one, which it returns. Children get the old one.
 std::size_t raise_descriptor_limit();
+
+// Makes room for that many more. Call before any thread starts: from then on, each doubling of the
+// descriptor table waits for the kernel's RCU.
+void reserve_descriptors(std::size_t count);
 
 // "exited with status 3" or "was killed by signal 11 (SIGSEGV)", from waitpid's status.
 std::string describe_end(int wait_status);

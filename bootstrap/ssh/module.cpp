@@ -11,6 +11,7 @@
 #include <array>
 #include <cstdio>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 #include "base/descriptor.hpp"
@@ -72,16 +73,23 @@ class Pump {
     const Owned<ssh_event> event(ssh_event_new(), ssh_event_free);
     ssh_event_add_session(event.get(), session);
     ssh_event_add_fd(event.get(), request_.stream, POLLIN, note_input, this);
-    while (ssh_channel_is_eof(channel_) == 0 && ssh_channel_is_open(channel_) != 0 &&
-           ssh_event_dopoll(event.get(), -1) != SSH_ERROR) {
+    while (ssh_channel_is_eof(channel_) == 0 && ssh_channel_is_open(channel_) != 0) {
+      const int result = ssh_event_dopoll(event.get(), gathered_.empty() ? -1 : 0);
+      if (result == SSH_ERROR) break;
+      if (result == SSH_AGAIN) pass_on();
       // Not in the callback: libssh's poll loop must not be entered from inside itself.
       if (std::exchange(has_input_, false) && !send_input()) break;
     }
+    pass_on();
     ssh_event_remove_fd(event.get(), request_.stream);
     ssh_event_remove_session(event.get(), session);
   }
 
  private:
+  // A large packet waits for those right behind it, so that the launcher is woken less often.
+  static constexpr std::size_t bulk_packet = 8192;
+  static constexpr std::size_t most_gathered = 256 << 10;
+
   static int note_input(socket_t, int, void* self) {
     static_cast<Pump*>(self)->has_input_ = true;
     return 0;
@@ -89,11 +97,21 @@ class Pump {
 
   static int deliver(ssh_session, ssh_channel, void* bytes, std::uint32_t size, int is_stderr,
                      void* self) {
-    const LibsshRequest& request = static_cast<Pump*>(self)->request_;
-    // A failure means that the launcher has closed the stream, which send_input will see.
-    (void)write_all(is_stderr != 0 ? request.diagnostics : request.stream,
-                    {static_cast<const char*>(bytes), size});
+    Pump& pump = *static_cast<Pump*>(self);
+    const std::string_view packet(static_cast<const char*>(bytes), size);
+    if (is_stderr != 0) {
+      (void)write_all(pump.request_.diagnostics, packet);
+    } else {
+      pump.gathered_ += packet;
+      if (size < bulk_packet || pump.gathered_.size() >= most_gathered) pump.pass_on();
+    }
     return static_cast<int>(size);
+  }
+
+  // A failure means that the launcher has closed the stream, which send_input will see.
+  void pass_on() {
+    (void)write_all(request_.stream, gathered_);
+    gathered_.clear();
   }
 
   bool send_input() {
@@ -106,6 +124,7 @@ class Pump {
   ssh_channel channel_;
   const LibsshRequest& request_;
   ssh_channel_callbacks_struct callbacks_{.userdata = this, .channel_data_function = deliver};
+  std::string gathered_;
   bool has_input_ = false;
 };
 

@@ -56,6 +56,7 @@ struct Frame {
   int proxy = every_proxy;  // where it goes if downwards, where it is from if upwards
   int subject = 0;
   std::string_view payload;
+  bool is_compressed = false;  // only on the wire; a Link neither takes nor gives such frames
 };
 
 inline constexpr std::size_t header_size = 16;

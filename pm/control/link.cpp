@@ -7,10 +7,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <span>
 
 #include "base/error.hpp"
 
 namespace roster::control {
+
+constexpr std::size_t largest_gathered = 16384;
 
 Link::Link(Loop& loop, Descriptor input, Descriptor output, Events events)
     : input_(loop, std::move(input)), output_(loop, std::move(output)), events_(std::move(events)) {
@@ -65,6 +68,9 @@ bool Link::read_once() {
     std::optional<Frame> frame;
     try {
       frame = take_frame(unparsed_);
+      if (frame && std::exchange(frame->is_compressed, false)) {
+        frame->payload = compression_.restore(frame->payload);
+      }
     } catch (const Error& error) {
       close(error.what());
       return false;
@@ -76,28 +82,43 @@ bool Link::read_once() {
 
 void Link::send(const Frame& frame, std::string_view more) {
   if (!output_) return;
-  const auto header = header_of(frame, frame.payload.size() + more.size());
-  const std::array<std::string_view, 4> parts{
-      {{header.data(), header.size()}, frame.payload, more, frame_end}};
-  const bool was_idle = unsent_.empty();
+  const auto shrunk = compresses_ ? compression_.shrink(frame.payload, more) : std::nullopt;
+  shrunk ? put({frame.kind, frame.proxy, frame.subject, *shrunk, true}, {}) : put(frame, more);
+}
+
+void Link::put(const Frame& frame, std::string_view more) {
+  const std::size_t size = frame.payload.size() + more.size();
+  const auto header = header_of(frame, size);
+  const std::array<std::string_view, 5> parts{{std::string_view(unsent_).substr(sent_),
+                                               {header.data(), header.size()},
+                                               frame.payload,
+                                               more,
+                                               frame_end}};
+  if (unsent_.empty()) output_.soon([this] { flush(); });
   std::size_t written = 0;
-  if (was_idle) {
+  if (size >= largest_gathered && !is_blocked_) {
     std::array<iovec, parts.size()> vectors;
     std::ranges::transform(parts, vectors.begin(), [](std::string_view part) {
       return iovec{const_cast<char*>(part.data()), part.size()};
     });
     written = std::max<ssize_t>(::writev(output_.get(), vectors.data(), vectors.size()), 0);
   }
-  for (const std::string_view part : parts) {
-    const std::size_t skipped = std::min(written, part.size());
-    unsent_ += part.substr(skipped);
-    written -= skipped;
+  const auto take_written = [&](std::string_view part) {
+    const std::size_t taken = std::min(written, part.size());
+    written -= taken;
+    return taken;
+  };
+  sent_ += take_written(parts.front());
+  for (const std::string_view part : std::span(parts).subspan(1)) {
+    unsent_ += part.substr(take_written(part));
   }
-  if (was_idle && !unsent_.empty()) output_.when_writable([this] { flush(); });
+  if (sent_ == unsent_.size()) unsent_.erase(0, std::exchange(sent_, 0));
 }
 
 void Link::flush() {
-  const ssize_t size = ::write(output_.get(), unsent_.data() + sent_, unsent_.size() - sent_);
+  if (is_blocked_) return;
+  const std::size_t waiting = unsent_.size() - sent_;
+  const ssize_t size = waiting == 0 ? 0 : ::write(output_.get(), unsent_.data() + sent_, waiting);
   if (size >= 0) {
     sent_ += static_cast<std::size_t>(size);
   } else if (errno != EAGAIN) {
@@ -105,13 +126,20 @@ void Link::flush() {
     sent_ = unsent_.size();
   }
   if (sent_ >= unsent_.size() / 2) unsent_.erase(0, std::exchange(sent_, 0));
-  if (!unsent_.empty()) return output_.when_writable([this] { flush(); });
-  if (on_flushed_) std::exchange(on_flushed_, {})();
+  if (unsent_.empty()) {
+    if (on_flushed_) std::exchange(on_flushed_, {})();
+    return;
+  }
+  is_blocked_ = true;
+  output_.when_writable([this] {
+    is_blocked_ = false;
+    flush();
+  });
 }
 
 void Link::when_flushed(Callback callback) {
-  if (unsent_.empty()) return callback();
   on_flushed_ = std::move(callback);
+  flush();
 }
 
 int Link::beat() {

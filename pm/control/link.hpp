@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/async/loop.hpp"
+#include "pm/control/compression.hpp"
 #include "pm/control/frame.hpp"
 
 namespace roster::control {
@@ -28,9 +29,11 @@ class Link {
   Link(Loop& loop, Descriptor input, Descriptor output, Events events);
   Link(Loop& loop, Descriptor socket, Events events);
 
-  // The payload is frame.payload and then `more`.
+  // The payload is frame.payload and then `more`. The small frames of one turn of the loop go
+  // together at its end, since waking the far side costs more than all else.
   void send(const Frame& frame, std::string_view more = {});
   void when_flushed(Callback callback);
+  void compress_large_frames() { compresses_ = true; }
 
   // Delivers whatever has already arrived.
   void drain();
@@ -42,6 +45,7 @@ class Link {
   void await_input();
   bool read_once();
   void make_room();
+  void put(const Frame& frame, std::string_view more);
   void flush();
   void close(const std::string& cause);
 
@@ -53,6 +57,9 @@ class Link {
   std::string_view unparsed_{received_.get(), 0};
   std::string unsent_;
   std::size_t sent_ = 0;  // of unsent_
+  bool is_blocked_ = false;
+  Compression compression_;
+  bool compresses_ = false;
   Callback on_flushed_;
   int unanswered_beats_ = 0;
 };

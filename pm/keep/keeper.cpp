@@ -116,7 +116,7 @@ int run_keeper() {
   ::closefrom(STDERR_FILENO + 1);
   check(::chdir("/"), "leave the working directory");
   raise_descriptor_limit();
-  bootstrap::expect_connections(usual_hosts);
+  reserve_descriptors(bootstrap::descriptors_per_connection * usual_hosts);
   static Keeper keeper;  // libssh's threads may post to its loop until we exit
   keeper.run();
   return 0;

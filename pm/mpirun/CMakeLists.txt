@@ -27,6 +27,8 @@ add_dependencies(mpirun roster-examiner roster_ssh)
 # Loading the shared libstdc++ would be a fifth of a small job's launch time. The old kind of run
 # path also serves our libraries' own, which travel with the proxy to a host that lacks them.
 target_link_options(mpirun PRIVATE -static-libstdc++ -static-libgcc -Wl,--disable-new-dtags)
+# Or each of the three forked processes would look its symbols up again.
+target_link_options(mpirun PRIVATE -Wl,-z,now)
 set_target_properties(mpirun PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                                         INSTALL_RPATH "$ORIGIN/../lib/roster")
 foreach(name mpiexec poe)

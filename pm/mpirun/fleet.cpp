@@ -137,7 +137,7 @@ void Fleet::start(std::vector<control::Member> members) {
     }
     known_hosts = dialer_.config().known_hosts();
   }
-  if (!remote.empty()) bootstrap::expect_connections(members.size());
+  if (!remote.empty()) reserve_descriptors(bootstrap::descriptors_per_connection * members.size());
   for (const auto& member : members) proxies_[member.id].member.parent = member.parent;
   below_.start(members, known_hosts);
 }

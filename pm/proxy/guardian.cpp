@@ -77,8 +77,6 @@ int wait_for_proxy(pid_t proxy) {
   return status;
 }
 
-}  // namespace
-
 // Killing a child makes us the parent of its children, so this goes a generation at a time.
 void kill_descendants() {
   const double spare_until = monotonic_seconds() + inner_cleanup_limit;
@@ -87,6 +85,8 @@ void kill_descendants() {
     if (ended == 0 && !kill_children(monotonic_seconds() < spare_until)) return;
   }
 }
+
+}  // namespace
 
 Leftovers::Leftovers()
     : list_(check(::memfd_create("roster-leftovers", MFD_CLOEXEC), "make a list of files")) {}

@@ -25,7 +25,4 @@ class Leftovers {
 // Returns the exit status, in both processes.
 int run_guarded(const std::function<int(Leftovers&)>& proxy);
 
-// Kills this process's children and theirs, wherever they have hidden, and reaps them.
-void kill_descendants();
-
 }  // namespace roster::proxy

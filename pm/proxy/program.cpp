@@ -15,12 +15,13 @@ namespace roster::proxy {
 constexpr std::size_t descriptors_per_rank = 3;
 constexpr std::size_t spare_descriptors = 32;
 
-void check_descriptor_limit(std::size_t ranks, std::size_t readers) {
+std::size_t check_descriptor_limit(std::size_t ranks, std::size_t readers) {
   const std::size_t need = descriptors_per_rank * ranks + readers + spare_descriptors;
   if (const std::size_t limit = raise_descriptor_limit(); need > limit) {
     fail("{} ranks need {} open files, and the hard limit (ulimit -H -n) is {}", ranks, need,
          limit);
   }
+  return need;
 }
 
 void check_directory(const control::App& app) {

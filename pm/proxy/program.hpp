@@ -16,7 +16,8 @@ struct Refusal : Error {
 };
 
 // Throws unless a proxy may open enough files for that many ranks and readers of standard input.
-void check_descriptor_limit(std::size_t ranks, std::size_t readers);
+// Returns how many that is.
+std::size_t check_descriptor_limit(std::size_t ranks, std::size_t readers);
 
 // Throws a Refusal unless the app's ranks can enter their directory.
 void check_directory(const control::App& app);

@@ -50,11 +50,10 @@ class Proxy final : public wireup::ProxyListener {
                 input_, output_, errors_, log_}),
         heartbeat_(loop),
         stragglers_(loop) {
-    control::Hello hello{machine_identity()};
-    if (hardware_) hello.topology = hardware_->topology().to_bytes();
-    if (options().keep_log) hello.log_file = log_.open(options().name, setup_.self.id);
-    log_("proxy for {}, with {} proxies below it", setup_.self.target.name, setup_.below.size());
-    uplink_.send(Kind::hello, 0, encode(hello));
+    if (setup_.self.target.method != bootstrap::Method::local) parent.compress_large_frames();
+    say_hello();
+    if (!setup_.below.empty())
+      reserve_descriptors(bootstrap::descriptors_per_connection * setup_.below.size());
     if (!setup_.below.empty()) dialer_.trust_only(setup_.known_hosts);
     below_.start(setup_.below, setup_.known_hosts);
     if (options().heartbeat > 0) heartbeat_.start(options().heartbeat, [this] { beat(); });
@@ -84,6 +83,14 @@ class Proxy final : public wireup::ProxyListener {
   enum class Stage { running, awaiting_stragglers, draining, done };
 
   const control::JobOptions& options() const { return setup_.options; }
+
+  void say_hello() {
+    control::Hello hello{machine_identity()};
+    if (hardware_) hello.topology = hardware_->topology().to_bytes();
+    if (options().keep_log) hello.log_file = log_.open(options().name, setup_.self.id);
+    log_("proxy for {}, with {} proxies below it", setup_.self.target.name, setup_.below.size());
+    uplink_.send(Kind::hello, 0, encode(hello));
+  }
 
   void obey(const Frame& frame) {
     switch (frame.kind) {

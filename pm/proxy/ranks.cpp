@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <optional>
 #include <system_error>
 
 #include "base/adapters.hpp"
@@ -20,8 +21,25 @@ namespace {
 using control::Kind;
 
 constexpr int board_descriptor = wireup::rank_descriptor + 1;
-// Between slices the loop serves output, signals and heartbeats.
-constexpr double start_slice = 0.005;
+constexpr std::size_t descriptors_per_start = 4;
+// A thread that starts a rank sleeps until the exec, so several share a batch. Between batches the
+// loop serves output, signals and heartbeats.
+constexpr std::size_t largest_batch = 32;
+constexpr std::size_t ranks_per_thread = 8;
+constexpr std::size_t most_helpers = 7;
+
+// Runs a step of a rank's start, unless an earlier one has failed.
+template <typename Step>
+void attempt(std::optional<control::Failed>& failure, Step step) {
+  if (failure) return;
+  try {
+    step();
+  } catch (const std::exception& error) {
+    const auto* refusal = dynamic_cast<const Refusal*>(&error);
+    failure = {refusal ? refusal->status : exit_status::failed,
+               fmt::format("did not start: {}", error.what())};
+  }
+}
 
 std::string rail_count_entry(const AppEnvironment& environment, int local_size) {
   const int count =
@@ -36,14 +54,21 @@ bool group_remains(pid_t group) { return ::kill(-group, 0) == 0; }
 
 }  // namespace
 
+struct Ranks::Start {
+  Rank rank;
+  wireup::RankSetup setup;
+  Descriptor input;
+  Descriptor output;
+  Descriptor errors;
+  pid_t child = 0;
+  std::optional<control::Failed> failure;
+};
+
 void Ranks::prepare(control::Prepare description, std::vector<control::AssignedRank> assigned) {
   const int id = description.group;
   Group& group = groups_[id] = {std::move(description), std::move(assigned)};
   for (const control::App& app : group.description.apps) group.size += app.size;
-  check_descriptor_limit(
-      group.assigned.size() + running_.size(),
-      std::ranges::count(group.assigned, true, &control::AssignedRank::reads_input));
-
+  plan_batches(group);
   group.board = std::make_unique<hang::Board>(group.assigned.size());
 
   for (const control::AssignedRank& rank : group.assigned) {
@@ -51,6 +76,18 @@ void Ranks::prepare(control::Prepare description, std::vector<control::AssignedR
     ++group.apps.at(rank.app).unfinished;
     if (rank.reads_input) services_.input.expect(Rank{&group, &rank}.process());
   }
+}
+
+void Ranks::plan_batches(const Group& group) {
+  const std::size_t need = check_descriptor_limit(
+      group.assigned.size() + running_.size(),
+      std::ranges::count(group.assigned, true, &control::AssignedRank::reads_input));
+  batch_size_ =
+      std::min(largest_batch, 1 + (raise_descriptor_limit() - need) / descriptors_per_start);
+  const std::size_t helpers = std::min(group.assigned.size() / ranks_per_thread, most_helpers);
+  if (helpers == 0) return;
+  reserve_descriptors(need + descriptors_per_start * batch_size_);
+  crew_.hire(helpers);
 }
 
 Ranks::App Ranks::prepare_app(const Group& group, const control::AssignedRank& first_rank) {
@@ -83,58 +120,57 @@ void Ranks::start(int group) {
 }
 
 void Ranks::start_some() {
-  const double until = monotonic_seconds() + start_slice;
-  while (!unstarted_.empty() && monotonic_seconds() < until) {
-    const Rank rank = unstarted_.front();
-    unstarted_.pop_front();
-    start_rank(rank);
+  std::vector<Start> batch;
+  for (; !unstarted_.empty() && batch.size() < batch_size_; unstarted_.pop_front()) {
+    if (ending_) {
+      report_end(unstarted_.front(), {.started = false});
+    } else {
+      batch.push_back({unstarted_.front()});
+    }
   }
+  for (Start& start : batch) attempt(start.failure, [&] { equip(start); });
+  crew_.share(batch.size(), [&](std::size_t index) {
+    attempt(batch[index].failure, [&] { launch(batch[index]); });
+  });
   if (services_.hardware) services_.hardware->unpin();
+  for (const Start& start : batch) record(start);
   if (!unstarted_.empty()) services_.loop.post([this] { start_some(); });
 }
 
-void Ranks::start_rank(Rank rank) {
-  if (ending_) return report_end(rank, {.started = false});
-  try {
-    const pid_t child = spawn_rank(rank);
-    services_.log("rank {} started as process {}", rank.assigned->rank, child);
-    running_.emplace(child, rank);
-    services_.signals.watch_child(child, [this, rank, child](int status) {
-      running_.erase(child);
-      if (group_remains(child)) leftover_groups_.push_back(child);
-      services_.log("rank {} {}", rank.assigned->rank, describe_end(status));
-      report_end(rank, {.wait_status = status, .asked_to_end = ending_});
-    });
-  } catch (const std::exception& error) {
-    const auto* refusal = dynamic_cast<const Refusal*>(&error);
-    const control::Failed failed{refusal ? refusal->status : exit_status::failed,
-                                 fmt::format("did not start: {}", error.what())};
-    services_.uplink.send(Kind::failed, rank.process(), encode(failed));
-    report_end(rank, {.started = false});
-  }
-}
-
-pid_t Ranks::spawn_rank(Rank rank) {
+void Ranks::equip(Start& start) {
+  const Rank rank = start.rank;
   const control::AssignedRank& assigned = *rank.assigned;
-  const control::App& given = rank.group->description.apps[assigned.app];
   const App& app = rank.group->apps.at(assigned.app);
 
-  wireup::RankSetup setup = services_.wireup.prepare_rank(rank.id());
+  wireup::RankSetup& setup = start.setup = services_.wireup.prepare_rank(rank.id());
   setup.variables.insert(setup.variables.end(), assigned.variables.begin(),
                          assigned.variables.end());
   setup.defaults.insert(setup.defaults.end(), assigned.defaults.begin(), assigned.defaults.end());
   setup.variables.push_back(fmt::format("{}={}", wait_board_variable, board_descriptor));
   setup.variables.push_back(app.rail_count);
-  const auto environment = app.environment.for_rank(setup.variables, setup.defaults);
 
   const int process = rank.process();
   const bool is_alone = rank.group->size == 1 && process == 0;
-  const Descriptor output = services_.output.open(process, is_alone, assigned.reads_input);
-  const Descriptor errors = services_.errors.open(process, is_alone, assigned.reads_input);
-  const Descriptor input = assigned.reads_input ? services_.input.open(process) : Descriptor();
-  if (!input && !no_input_) {
+  start.output = services_.output.open(process, is_alone, assigned.reads_input);
+  start.errors = services_.errors.open(process, is_alone, assigned.reads_input);
+  if (assigned.reads_input) {
+    start.input = services_.input.open(process);
+  } else if (!no_input_) {
     no_input_.reset(check(::open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
   }
+}
+
+// On any thread of the crew.
+void Ranks::launch(Start& start) const {
+  const Group& group = *start.rank.group;
+  const control::AssignedRank& assigned = *start.rank.assigned;
+  const control::App& given = group.description.apps[assigned.app];
+  const App& app = group.apps.at(assigned.app);
+  const wireup::RankSetup setup = std::move(start.setup);
+  const auto environment = app.environment.for_rank(setup.variables, setup.defaults);
+  const Descriptor input = std::move(start.input);
+  const Descriptor output = std::move(start.output);
+  const Descriptor errors = std::move(start.errors);
 
   Command command{.program = app.program,
                   .arguments = given.command,
@@ -143,16 +179,33 @@ pid_t Ranks::spawn_rank(Rank rank) {
                   .descriptors = {{(input ? input : no_input_).get(), STDIN_FILENO},
                                   {output.get(), STDOUT_FILENO},
                                   {errors.get(), STDERR_FILENO},
-                                  {rank.group->board->descriptor(), board_descriptor}}};
+                                  {group.board->descriptor(), board_descriptor}}};
   if (setup.socket) command.descriptors.push_back({setup.socket.get(), wireup::rank_descriptor});
 
   // The rank inherits the binding, so even its loader runs in the right place.
   if (services_.hardware) services_.hardware->pin(assigned.binding);
   try {
-    return spawn(command);
+    start.child = spawn(command);
   } catch (const std::system_error& error) {
     throw cannot_run(given.command.front(), error.code().value());
   }
+}
+
+void Ranks::record(const Start& start) {
+  const Rank rank = start.rank;
+  const pid_t child = start.child;
+  if (start.failure) {
+    services_.uplink.send(Kind::failed, rank.process(), encode(*start.failure));
+    return report_end(rank, {.started = false});
+  }
+  services_.log("rank {} started as process {}", rank.assigned->rank, child);
+  running_.emplace(child, rank);
+  services_.signals.watch_child(child, [this, rank, child](int status) {
+    running_.erase(child);
+    if (group_remains(child)) leftover_groups_.push_back(child);
+    services_.log("rank {} {}", rank.assigned->rank, describe_end(status));
+    report_end(rank, {.wait_status = status, .asked_to_end = ending_});
+  });
 }
 
 void Ranks::report_end(Rank rank, control::Exited exited) {

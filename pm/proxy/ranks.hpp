@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/async/crew.hpp"
 #include "base/async/signals.hpp"
 #include "pm/control/messages.hpp"
 #include "pm/hang/board.hpp"
@@ -76,10 +77,14 @@ class Ranks {
     int process() const { return group->description.first_process + assigned->rank; }
   };
 
+  struct Start;
+
+  void plan_batches(const Group& group);
   App prepare_app(const Group& group, const control::AssignedRank& first_rank);
   void start_some();
-  void start_rank(Rank rank);
-  pid_t spawn_rank(Rank rank);
+  void equip(Start& start);
+  void launch(Start& start) const;
+  void record(const Start& start);
   void report_end(Rank rank, control::Exited exited);
 
   Services services_;
@@ -87,6 +92,8 @@ class Ranks {
   std::deque<Rank> unstarted_;
   std::map<pid_t, Rank> running_;
   std::vector<pid_t> leftover_groups_;
+  Crew crew_;
+  std::size_t batch_size_ = 1;
   Descriptor no_input_;
   bool ending_ = false;
 };

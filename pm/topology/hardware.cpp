@@ -40,17 +40,17 @@ struct Hardware::State {
   HwlocTopology topology;
   bool real = false;
   Bitmap first_cpus = make_bitmap();
-  Bitmap first_nodes = make_bitmap();
-  hwloc_membind_policy_t first_policy = HWLOC_MEMBIND_DEFAULT;
-  bool cpus_changed = false;
-  bool memory_changed = false;
+  static inline thread_local Bitmap first_nodes = make_bitmap();
+  static inline thread_local hwloc_membind_policy_t first_policy = HWLOC_MEMBIND_DEFAULT;
+  static inline thread_local bool cpus_changed = false;
+  static inline thread_local bool memory_changed = false;
 
   void set_cpus(hwloc_const_cpuset_t cpus) const {
     const std::string action = "bind to CPUs " + as_ranges(ids_in(cpus));
     check(hwloc_set_cpubind(topology.get(), cpus, HWLOC_CPUBIND_THREAD), action);
   }
 
-  void pin_cpus(const std::vector<int>& cpus) {
+  void pin_cpus(const std::vector<int>& cpus) const {
     cpus_changed = true;
     const Bitmap mask = make_bitmap(cpus);
     set_cpus(mask.get());
@@ -60,7 +60,7 @@ struct Hardware::State {
     }
   }
 
-  void restore_cpus() {
+  void restore_cpus() const {
     if (std::exchange(cpus_changed, false)) set_cpus(first_cpus.get());
   }
 
@@ -77,7 +77,7 @@ struct Hardware::State {
     check(hwloc_set_membind(topology.get(), nodes, policy, memory_flags), action);
   }
 
-  void pin_memory(const Binding& binding) {
+  void pin_memory(const Binding& binding) const {
     if (!memory_changed) get_memory(first_nodes.get(), first_policy);
     memory_changed = true;
     const Bitmap mask = make_bitmap(binding.memory_nodes);
@@ -95,7 +95,7 @@ struct Hardware::State {
     }
   }
 
-  void restore_memory() {
+  void restore_memory() const {
     if (std::exchange(memory_changed, false)) set_memory(first_nodes.get(), first_policy);
   }
 };

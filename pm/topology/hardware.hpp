@@ -25,6 +25,7 @@ class Hardware {
 
   // Binds the calling thread, and so whatever it then starts. What `binding` leaves open is as it
   // was before the first pin(). Throws unless the kernel gave exactly what was asked.
+  // Threads may do so side by side, if none was started by a pinned one.
   void pin(const Binding& binding);
   // Gives the calling thread back what it had before the first pin(); needed after the last alone.
   void unpin();

@@ -50,8 +50,8 @@ void Sink::write(int source, std::string_view label, std::string_view bytes) {
   has_output_ = true;
   if (owner_ != nobody && owner_ != source) return hold(source, label, bytes);
   // Up to the end of the owner's line, so that it cannot keep the sink by starting another.
-  if (const std::size_t end = bytes.find('\n');
-      !waiters_.empty() && end + 1 < bytes.size() && end != std::string_view::npos) {
+  if (const std::size_t end = waiters_.empty() ? bytes.size() : bytes.find('\n');
+      end < bytes.size() - 1) {
     write(source, label, bytes.substr(0, end + 1));
     return write(source, label, bytes.substr(end + 1));
   }

@@ -1,0 +1,27 @@
+// A few threads that share a piece of work with their caller. They live as long as the process,
+// because the kernel takes the end of the thread that started a child for its parent's death.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace asio {
+class thread_pool;
+}
+
+namespace roster {
+
+class Crew {
+ public:
+  // Does nothing once there are helpers.
+  void hire(std::size_t helpers);
+
+  // Returns when work(0) to work(count - 1) have all returned. `work` must not throw.
+  void share(std::size_t count, const std::function<void(std::size_t)>& work);
+
+ private:
+  asio::thread_pool* pool_ = nullptr;
+  std::size_t helpers_ = 0;
+};
+
+}  // namespace roster
