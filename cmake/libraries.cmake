@@ -6,6 +6,10 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 # Static where it can be: each shared library adds to every launch.
 find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
+find_path(LZ4_INCLUDE_DIR lz4.h REQUIRED)
+add_library(lz4 UNKNOWN IMPORTED)
+set_target_properties(lz4 PROPERTIES IMPORTED_LOCATION ${LZ4_LIBRARY}
+                                     INTERFACE_INCLUDE_DIRECTORIES ${LZ4_INCLUDE_DIR})
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.9)
 pkg_check_modules(libssh REQUIRED IMPORTED_TARGET libssh>=0.10)
 pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2)

@@ -18,4 +18,3 @@ target_link_libraries(roster-examiner PRIVATE roster_proxy roster_transport)
 target_link_options(roster-examiner PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(roster-examiner PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/roster)
-install(TARGETS roster-examiner DESTINATION lib/roster)

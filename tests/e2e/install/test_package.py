@@ -65,6 +65,17 @@ def test_it_depends_on_what_is_linked_loaded_and_run(package):
         assert any(needed.startswith(name) for needed in depends), name
 
 
+def test_each_library_is_depended_on_or_credited(package, tmp_path):
+    succeed("dpkg-deb", "-x", package, tmp_path)
+    credits = (tmp_path / "usr/share/doc/roster/copyright").read_text()
+    depends = succeed("dpkg-deb", "-f", package, "Depends")
+    to_build = (SOURCE / "scripts/packages.txt").read_text().split("[test]")[0]
+    libraries = set(re.findall(r"(?m)^(.*)-dev$", to_build)) - {"dpkg"}
+    assert libraries
+    for library in libraries:
+        assert (f"{library}-dev" in credits) != (library in depends), library
+
+
 def test_its_files_are_roots_and_readable_whatever_the_umask(package):
     for line in succeed("dpkg-deb", "-c", package).splitlines():
         mode, owner = line.split()[:2]

@@ -32,7 +32,7 @@ def test_every_part_is_there(prefix):
             share/doc/roster/examples/ring.c""".split():
         assert (prefix / part).is_file(), part
     # Whatever is here is sent to hosts that lack Roster.
-    assert sorted(os.listdir(prefix / "lib/roster")) == ["roster-pmix", "ssh.so"]
+    assert sorted(os.listdir(prefix / "lib/roster")) == ["roster-examiner", "roster-pmix", "ssh.so"]
 
 
 def test_nothing_names_where_it_was_built_or_first_installed(prefix):
@@ -44,7 +44,7 @@ def test_nothing_names_where_it_was_built_or_first_installed(prefix):
 
 
 @pytest.mark.parametrize("part", ["bin/mpirun", "lib/libmpi_abi.so.1", "lib/roster/ssh.so",
-                                  "lib/roster/roster-pmix"])
+                                  "lib/roster/roster-examiner", "lib/roster/roster-pmix"])
 def test_no_library_is_sought_in_the_working_directory(prefix, part):
     for tree in BUILD, prefix:
         for run_path in re.findall(r"PATH\).*\[(.*)\]", succeed("readelf", "-d", tree / part)):
@@ -82,6 +82,7 @@ def test_two_hosts_use_the_moved_parts(prefix, wrapper, tmp_path):
     assert_ring_ran_on(NODES, job.stdout)
     assert job.stdout.count(f"{prefix}/bin/mpirun\n") == 2
     assert job.stderr.count("through libssh") == 2
+    assert "2 hosts passed" in succeed(prefix / "bin/mpirun", "--check", *TWO_HOSTS, ring)
 
 
 @pytest.mark.cluster
