@@ -19,7 +19,8 @@ namespace roster::bootstrap {
 namespace {
 
 constexpr int most_busy_retries = 6;
-constexpr int stream_buffer = 1 << 20;  // a whole window of output
+constexpr int stream_buffer = 1 << 20;          // a whole window of output
+constexpr std::size_t largest_opening = 16384;  // a socket holds it with nobody reading
 
 // Doubles each time, and is spread out so that the hosts do not all come back together.
 double busy_delay(int retries, const std::string& host) {
@@ -29,12 +30,14 @@ double busy_delay(int retries, const std::string& host) {
 
 }  // namespace
 
-Connection::Connection(Dialer& dialer, Target target, Events events)
+Connection::Connection(Dialer& dialer, Target target, Events events, std::string_view opening)
     : dialer_(dialer), target_(std::move(target)), events_(std::move(events)), timer_(dialer.loop) {
   switch (target_.method) {
     case Method::local: begin(Attempt::fork); break;
     case Method::srun: begin(Attempt::srun); break;
-    case Method::ssh: keeper_ = dialer_.keeper(); keeper_ ? begin(Attempt::kept) : begin_ssh();
+    case Method::ssh:
+      keeper_ = dialer_.keeper();
+      keeper_ ? begin(Attempt::kept, opening) : begin_ssh();
   }
 }
 
@@ -53,13 +56,15 @@ void Connection::begin_ssh() {
   begin(dialer_.libssh_route(target_) ? Attempt::libssh : Attempt::ssh);
 }
 
-void Connection::begin(Attempt attempt) {
+void Connection::begin(Attempt attempt, std::string_view opening) {
   attempt_ = attempt;
   greeting_ = Greeting(dialer_.options.proxy_argument);
   diagnostics_text_.clear();
   try {
     auto [near, far] = make_socket_pair();
     ::setsockopt(far.get(), SOL_SOCKET, SO_SNDBUF, &stream_buffer, sizeof stream_buffer);
+    has_sent_opening_ =
+        !opening.empty() && opening.size() <= largest_opening && write_all(near.get(), opening);
     diagnostics_ = Watch(dialer_.loop, start_carrier(std::move(far)));
     stream_ = Watch(dialer_.loop, std::move(near));
   } catch (const std::exception& error) {
@@ -137,7 +142,9 @@ void Connection::watch_process(pid_t process) {
 // Returns what read did.
 ssize_t Connection::hear_some() {
   std::array<char, 4096> block;
-  const ssize_t size = ::read(stream_.get(), block.data(), block.size());
+  // The answer to the opening follows the greeting at once, and is not ours to read.
+  const std::size_t most = has_sent_opening() ? proxy_greeting().size() : block.size();
+  const ssize_t size = ::read(stream_.get(), block.data(), most);
   if (size > 0) reply_ = greeting_.hear({block.data(), static_cast<std::size_t>(size)});
   return size;
 }

@@ -29,12 +29,15 @@ class Connection {
     std::function<void(Ending)> ended;
   };
 
-  Connection(Dialer& dialer, Target target, Events events);
+  // `opening` is the first that the caller will write. A kept host may get it ahead of its
+  // greeting.
+  Connection(Dialer& dialer, Target target, Events events, std::string_view opening = {});
   ~Connection();  // abandons the host
 
   // The carrier in use: "fork", "keeper", "libssh", "ssh" or "srun".
   std::string_view carrier() const;
   bool is_remote() const { return target_.method != Method::local; }
+  bool has_sent_opening() const { return has_sent_opening_; }
   std::string noise() const { return greeting_.noise() + diagnostics_text_; }
 
  private:
@@ -43,7 +46,7 @@ class Connection {
 
   void ask();
   void begin_ssh();
-  void begin(Attempt attempt);
+  void begin(Attempt attempt, std::string_view opening = {});
   Descriptor start_carrier(Descriptor stream);
   void start_own_carrier(Channels channels);
   void start_process(Command command, const Channels& channels);
@@ -63,6 +66,7 @@ class Connection {
   Target target_;
   Events events_;
   Attempt attempt_ = Attempt::fork;
+  bool has_sent_opening_ = false;
   int busy_retries_ = 0;
   pid_t process_ = 0;
   Descriptor keeper_;

@@ -27,6 +27,11 @@ std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_
                   htole32(frame.proxy), htole32(frame.subject), htole32(payload_size)});
 }
 
+std::string bytes_of(const Frame& frame) {
+  const auto header = header_of(frame, frame.payload.size());
+  return std::string(header.data(), header.size()).append(frame.payload).append(frame_end);
+}
+
 std::optional<Frame> take_frame(std::string_view& bytes) {
   // A login script may have left something running that prints. The mark may be cut at the end.
   const std::size_t undecided = std::min(bytes.size(), frame_mark.size() - 1);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace roster::control {
@@ -63,6 +64,7 @@ inline constexpr std::size_t header_size = 16;
 inline constexpr std::string_view frame_end = "\n";
 
 std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_size);
+std::string bytes_of(const Frame& frame);
 
 // Takes a frame off the front of `bytes`, if a whole one is there, and skips any text before it.
 // Throws if the frame is damaged.

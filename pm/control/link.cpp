@@ -14,16 +14,21 @@
 namespace roster::control {
 
 constexpr std::size_t largest_gathered = 16384;
+constexpr double unhurried_delay = 0.005;
 
 Link::Link(Loop& loop, Descriptor input, Descriptor output, Events events)
-    : input_(loop, std::move(input)), output_(loop, std::move(output)), events_(std::move(events)) {
+    : input_(loop, std::move(input)),
+      output_(loop, std::move(output)),
+      events_(std::move(events)),
+      unhurried_(loop) {
   await_input();
 }
 
 Link::Link(Loop& loop, Descriptor socket, Events events)
     : input_(loop, std::move(socket)),
       output_(loop, Descriptor(check(::fcntl(input_.get(), F_DUPFD_CLOEXEC, 0), "copy a socket"))),
-      events_(std::move(events)) {
+      events_(std::move(events)),
+      unhurried_(loop) {
   await_input();
 }
 
@@ -86,6 +91,12 @@ void Link::send(const Frame& frame, std::string_view more) {
   shrunk ? put({frame.kind, frame.proxy, frame.subject, *shrunk, true}, {}) : put(frame, more);
 }
 
+void Link::send_unhurried(const Frame& frame) {
+  if (!output_) return;
+  unsent_ += bytes_of(frame);
+  if (!unhurried_.pending()) unhurried_.start(unhurried_delay, [this] { flush(); });
+}
+
 void Link::put(const Frame& frame, std::string_view more) {
   const std::size_t size = frame.payload.size() + more.size();
   const auto header = header_of(frame, size);
@@ -94,7 +105,7 @@ void Link::put(const Frame& frame, std::string_view more) {
                                                frame.payload,
                                                more,
                                                frame_end}};
-  if (unsent_.empty()) output_.soon([this] { flush(); });
+  if (!std::exchange(flush_is_due_, true)) output_.soon([this] { flush(); });
   std::size_t written = 0;
   if (size >= largest_gathered && !is_blocked_) {
     std::array<iovec, parts.size()> vectors;
@@ -116,6 +127,7 @@ void Link::put(const Frame& frame, std::string_view more) {
 }
 
 void Link::flush() {
+  flush_is_due_ = false;
   if (is_blocked_) return;
   const std::size_t waiting = unsent_.size() - sent_;
   const ssize_t size = waiting == 0 ? 0 : ::write(output_.get(), unsent_.data() + sent_, waiting);
@@ -150,6 +162,7 @@ int Link::beat() {
 void Link::close(const std::string& cause) {
   input_.close();
   output_.close();
+  unhurried_.cancel();
   events_.closed(cause);
 }
 

@@ -32,6 +32,8 @@ class Link {
   // The payload is frame.payload and then `more`. The small frames of one turn of the loop go
   // together at its end, since waking the far side costs more than all else.
   void send(const Frame& frame, std::string_view more = {});
+  // Goes with the next frame, or by itself after a few milliseconds.
+  void send_unhurried(const Frame& frame);
   void when_flushed(Callback callback);
   void compress_large_frames() { compresses_ = true; }
 
@@ -58,6 +60,8 @@ class Link {
   std::string unsent_;
   std::size_t sent_ = 0;  // of unsent_
   bool is_blocked_ = false;
+  bool flush_is_due_ = false;
+  Timer unhurried_;
   Compression compression_;
   bool compresses_ = false;
   Callback on_flushed_;

@@ -54,7 +54,8 @@ void Subtree::start_child(const Setup& setup) {
   Child& child = *(children_[member.id] = std::make_unique<Child>(member.id, dialer_.loop));
 
   bootstrap::Connection::Events events;
-  events.ready = [this, &child, bytes = encode(setup)](Descriptor stream) {
+  const std::string bytes = encode(setup);
+  events.ready = [this, &child, bytes](Descriptor stream) {
     connected(child, std::move(stream), bytes);
   };
   events.ended = [this, &child](bootstrap::Ending ending) {
@@ -62,7 +63,8 @@ void Subtree::start_child(const Setup& setup) {
     if (!child.damage.empty()) ending.cause = child.damage;
     remove(child.id, {std::move(ending.cause), std::move(ending.noise), ending.logged_in});
   };
-  child.connection.emplace(dialer_, member.target, std::move(events));
+  child.connection.emplace(dialer_, member.target, std::move(events),
+                           bytes_of({Kind::setup, member.id, 0, bytes}));
   if (member.parent != root_id) end_soon(child, delegated_start_limit, "it did not answer in time");
 }
 
@@ -79,7 +81,7 @@ void Subtree::connected(Child& child, Descriptor stream, const std::string& setu
   };
   child.link.emplace(dialer_.loop, std::move(stream), Link::Events{heard, closed});
   if (child.connection->is_remote()) child.link->compress_large_frames();
-  child.link->send({Kind::setup, child.id, 0, setup});
+  if (!child.connection->has_sent_opening()) child.link->send({Kind::setup, child.id, 0, setup});
   if (options_.heartbeat > 0 && !heartbeat_.pending()) {
     heartbeat_.start(options_.heartbeat, [this] { beat(); });
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 #include <list>
+#include <map>
 
 #include "base/descriptor_passing.hpp"
 #include "base/error.hpp"
@@ -17,6 +18,8 @@ namespace {
 
 // Until the first request says how long.
 constexpr double first_idle_limit = 10;
+// A review visits every host, so one serves all the channels that close together.
+constexpr double review_delay = 0.02;
 constexpr std::size_t usual_hosts = 256;
 
 ino_t socket_file() {
@@ -36,11 +39,6 @@ class Keeper {
   }
 
  private:
-  struct Entry {
-    std::string key;
-    std::unique_ptr<KeptHost> host;
-  };
-
   void accept_clients() {
     while (Descriptor client{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
       if (!bootstrap::peer_is_this_user(client.get())) continue;
@@ -67,25 +65,27 @@ class Keeper {
 
     const auto request = bootstrap::KeepRequest::from_bytes(bytes);
     const std::string key = request.connection_key();
-    auto entry = std::ranges::find_if(
-        hosts_, [&](const Entry& it) { return it.key == key && !it.host->is_lost(); });
+    const auto [first, last] = hosts_.equal_range(key);
+    auto entry = std::find_if(first, last, [](const auto& it) { return !it.second->is_lost(); });
     if (request.options.keep > 0) idle_limit_ = request.options.keep;
-    if (entry == hosts_.end()) {
+    if (entry == last) {
       if (request.options.keep == 0) return;
-      const auto changed = [this] { review_.start(0, [this] { review(); }); };
-      entry = hosts_.insert(entry,
-                            {key, std::make_unique<KeptHost>(loop_, signals_, request, changed)});
+      const auto changed = [this] {
+        if (!review_.pending()) review_.start(review_delay, [this] { review(); });
+      };
+      entry = hosts_.emplace(key, std::make_unique<KeptHost>(loop_, signals_, request, changed));
     }
-    entry->host->open(std::move(client), std::move(stream));
+    entry->second->open(std::move(client), std::move(stream));
     idle_.cancel();
   }
 
   bool is_idle() const {
-    return std::ranges::all_of(hosts_, [](const Entry& entry) { return entry.host->is_idle(); });
+    return std::ranges::all_of(hosts_, [](const auto& entry) { return entry.second->is_idle(); });
   }
 
   void review() {
-    std::erase_if(hosts_, [](const Entry& it) { return it.host->is_lost() && it.host->is_idle(); });
+    std::erase_if(hosts_,
+                  [](const auto& it) { return it.second->is_lost() && it.second->is_idle(); });
     if (is_idle()) idle_.start(listener_ ? idle_limit_ : 0, [this] { loop_.stop(); });
   }
 
@@ -102,7 +102,7 @@ class Keeper {
   Watch listener_{loop_, take_over(STDIN_FILENO)};
   ino_t own_file_ = socket_file();
   std::list<Watch> clients_;
-  std::list<Entry> hosts_;
+  std::multimap<std::string, std::unique_ptr<KeptHost>> hosts_;  // a lost one stays till it is idle
   double idle_limit_ = first_idle_limit;
   Timer idle_{loop_};
   Timer review_{loop_};

@@ -42,9 +42,9 @@ void KeptHost::open(Descriptor client, Descriptor stream) {
   const int id = next_channel_++;
   Channel& channel = channels_.try_emplace(id, loop_).first->second;
   channel.client = std::move(client);
-  // mpirun says nothing before the greeting, so nothing before there is a link.
-  const auto forward = [this, id](std::string_view bytes) {
-    if (link_) link_->send({Kind::channel_bytes, 0, id, bytes});
+  const auto forward = [this, id, &channel](std::string_view bytes) {
+    if (link_) return link_->send({Kind::channel_bytes, 0, id, bytes});
+    channel.opening += bytes;
   };
   channel.stream.emplace(loop_, std::move(stream), forward, [this, id, &channel] {
     // Whoever gives up on a connection that is still being made leaves no use for it.
@@ -54,11 +54,13 @@ void KeptHost::open(Descriptor client, Descriptor stream) {
     });
   });
   if (link_) announce(id);
+  channel.stream->drain();
 }
 
 void KeptHost::announce(int id) {
-  link_->send({Kind::channel_opened, 0, id});
-  channels_.at(id).deadline.start(greeting_limit, [this, id] {
+  Channel& channel = channels_.at(id);
+  link_->send({Kind::channel_opened, 0, id, std::exchange(channel.opening, {})});
+  channel.deadline.start(greeting_limit, [this, id] {
     is_lost_ = true;
     close(id);
   });
@@ -80,12 +82,16 @@ void KeptHost::hear(const control::Frame& frame) {
 
 void KeptHost::close_when_written(int id) {
   Channel& channel = channels_.at(id);
-  if (channel.stream->backlog() == 0) return close(id);
+  if (channel.stream->backlog() == 0) return forget(id);
   channel.deadline.start(writing_poll, [this, id] { close_when_written(id); });
 }
 
 void KeptHost::close(int id) {
   if (link_) link_->send({Kind::channel_closed, 0, id});
+  forget(id);
+}
+
+void KeptHost::forget(int id) {
   channels_.erase(id);
   changed_();
 }

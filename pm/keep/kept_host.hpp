@@ -28,6 +28,7 @@ class KeptHost {
 
     Descriptor client;
     std::optional<Stream> stream;
+    std::string opening;  // what mpirun said before there was a link
     Timer deadline;
   };
 
@@ -36,6 +37,7 @@ class KeptHost {
   void hear(const control::Frame& frame);
   void close_when_written(int id);
   void close(int id);
+  void forget(int id);
   void lose();
   void beat();
 

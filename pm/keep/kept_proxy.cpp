@@ -32,13 +32,13 @@ class KeptProxy {
   };
 
   void hear(const control::Frame& frame) {
-    if (frame.kind == Kind::channel_opened) return open(frame.subject);
+    if (frame.kind == Kind::channel_opened) open(frame.subject);
     const auto job = jobs_.find(frame.subject);
     if (job == jobs_.end()) return;
-    if (frame.kind == Kind::channel_bytes) {
-      job->second.stream->write(std::string(frame.payload));
-    } else {
+    if (frame.kind == Kind::channel_closed) {
       bootstrap::abandon_forked(job->second.guardian);
+    } else if (!frame.payload.empty()) {
+      job->second.stream->write(std::string(frame.payload));
     }
   }
 
@@ -51,7 +51,7 @@ class KeptProxy {
     const auto send_as = [this, channel](Kind kind) {
       return [=, this](std::string_view bytes) { keeper_.send({kind, 0, channel, bytes}); };
     };
-    send_as(Kind::channel_bytes)(bootstrap::proxy_greeting());
+    keeper_.send_unhurried({Kind::channel_bytes, 0, channel, bootstrap::proxy_greeting()});
     job.stream.emplace(loop_, std::move(stream), send_as(Kind::channel_bytes));
     job.diagnostics.emplace(loop_, std::move(diagnostics), send_as(Kind::channel_diagnostics));
     signals_.watch_child(job.guardian, [this, channel, &job](int) {

@@ -31,6 +31,10 @@ target_link_options(mpirun PRIVATE -static-libstdc++ -static-libgcc -Wl,--disabl
 target_link_options(mpirun PRIVATE -Wl,-z,now)
 set_target_properties(mpirun PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                                         INSTALL_RPATH "$ORIGIN/../lib/roster")
+# The linker's small writes leave the file in small pages of the cache, which slows each launch.
+add_custom_command(TARGET mpirun POST_BUILD VERBATIM
+  COMMAND cp --reflink=never $<TARGET_FILE:mpirun> mpirun.copy
+  COMMAND mv mpirun.copy $<TARGET_FILE:mpirun>)
 foreach(name mpiexec poe)
   add_custom_command(TARGET mpirun POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink mpirun $<TARGET_FILE_DIR:mpirun>/${name})

@@ -140,7 +140,7 @@ void OutputRelay::show_prompts() {
 void OutputRelay::close(int process) {
   Source& source = sources_.at(process);
   if (!source.unfinished_line.empty()) send(process, source, {});
-  uplink_.send(kind_, process);
+  uplink_.link.send_unhurried({kind_, uplink_.proxy, process});  // its exit is likely to follow
   if (source.is_widened) --widened_pipes_;
   sources_.erase(process);
   if (sources_.empty()) on_all_closed_();
