@@ -1,5 +1,6 @@
 """What every end-to-end test uses: the build's programs, and a way to run them."""
 import os
+import shlex
 import subprocess
 import time
 from pathlib import Path
@@ -8,6 +9,11 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build")).resolve()
 MPIRUN = BUILD / "bin/mpirun"
 PROGRAMS = BUILD / "tests/bin"
+
+
+def quoted(path):
+    """For a shell script: the checkout's path may hold spaces."""
+    return shlex.quote(str(path))
 
 
 def run(*command, env=None, timeout=60, text=True, **options):

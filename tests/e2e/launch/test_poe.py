@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import BUILD, mpirun, run
+from harness import BUILD, MPIRUN, mpirun, quoted, run
 from jobs import by_rank, shell
 
 
@@ -90,4 +90,4 @@ def test_info_levels(level, has_warning, has_steps):
 
 
 def test_an_mpirun_inside_a_task_has_its_own_size():
-    assert poe(*shell(f"{BUILD}/bin/mpirun echo inner"), "-procs", 2).stdout == "inner\n" * 2
+    assert poe(*shell(f"{quoted(MPIRUN)} echo inner"), "-procs", 2).stdout == "inner\n" * 2

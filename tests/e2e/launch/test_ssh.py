@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, MPIRUN, mpirun, output_of, run, wait_until
+from harness import BUILD, MPIRUN, mpirun, output_of, quoted, run, wait_until
 from jobs import Terminal, shell
 from network import on_host, packets_filtered
 
@@ -122,7 +122,8 @@ def test_a_named_key_and_the_agent(tmp_path):
     (SSH / "id_ed25519").rename(tmp_path / "key")
     (SSH / "id_ed25519.pub").unlink()
     assert "permission denied" in refusal_of("node1")
-    job = run("ssh-agent", *shell(f"ssh-add -q {tmp_path}/key && {MPIRUN} -v -hosts node1 true"))
+    script = f"ssh-add -q {tmp_path}/key && {quoted(MPIRUN)} -v -hosts node1 true"
+    job = run("ssh-agent", *shell(script))
     assert job.returncode == 0 and "through libssh" in job.stderr
     configure(f"IdentityFile {tmp_path}/key")
     assert carrier_to("node1") == "libssh"
@@ -159,7 +160,7 @@ def test_host_based_authentication(tmp_path):
         "HostbasedUsesNameFromPacketOnly yes",
         prepare=mount,
     ):
-        job = run("unshare", "--mount", *shell(f"{mount}; {MPIRUN} -hosts node1 hostname"))
+        job = run("unshare", "--mount", *shell(f"{mount}; {quoted(MPIRUN)} -hosts node1 hostname"))
     assert job.stdout == "node1\n", job.stderr
 
 
@@ -210,7 +211,8 @@ def test_only_the_ssh_port_need_be_open_and_our_name_need_not_resolve():
         packets_filtered("head", "tcp flags == syn drop"),
         packets_filtered("node1", "tcp flags == syn tcp dport != 22 drop"),
     ):
-        job = run("unshare", "--uts", *shell(f"hostname nameless; {MPIRUN} -hosts node1 hostname"))
+        script = f"hostname nameless; {quoted(MPIRUN)} -hosts node1 hostname"
+        job = run("unshare", "--uts", *shell(script))
     assert job.stdout == "node1\n", job.stderr
 
 

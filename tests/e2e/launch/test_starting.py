@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import MPIRUN, mpirun, output_of, run
+from harness import MPIRUN, mpirun, output_of, quoted, run
 from jobs import SAY_PID, processes_where, shell
 
 AWKWARD = [b"", b"two words", b"'\"`$(false)`", b"a\nb", b"\\", b"!x", b"*", b"-n", b"\xff\xfe\x01"]
@@ -132,7 +132,7 @@ def test_iface(hosts):
 def test_512_ranks_start_under_a_low_soft_limit():
     job = run(
         *shell(
-            f"ulimit -S -n 1024; exec {MPIRUN} -n 512 "
+            f"ulimit -S -n 1024; exec {quoted(MPIRUN)} -n 512 "
             "sh -c 'echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read a <&$PMI_FD;"
             "for c in barrier_in finalize; do echo cmd=$c >&$PMI_FD; read a <&$PMI_FD; done;"
             "ulimit -n'"
@@ -142,7 +142,7 @@ def test_512_ranks_start_under_a_low_soft_limit():
 
 
 def test_a_low_hard_limit_is_named():
-    job = run(*shell(f"ulimit -n 256; exec {MPIRUN} -n 512 echo ran"))
+    job = run(*shell(f"ulimit -n 256; exec {quoted(MPIRUN)} -n 512 echo ran"))
     assert (job.returncode, job.stdout) == (2, "") and "ulimit -H -n) is 256" in job.stderr
 
 
@@ -162,13 +162,12 @@ def test_a_rank_inherits_nothing_of_ours(hosts):
 
 
 def test_a_local_rank_can_read_a_process_substitution():
-    assert run("bash", "-c", f"{MPIRUN} cat <(echo piped)").stdout == "piped\n"
+    assert run("bash", "-c", f"{quoted(MPIRUN)} cat <(echo piped)").stdout == "piped\n"
 
 
 def test_closed_standard_streams_do_no_harm(tmp_path):
-    assert (
-        run(*shell(f"{MPIRUN} sh -c 'echo a; cat; touch {tmp_path}/ran' <&- >&-")).returncode == 0
-    )
+    script = f"{quoted(MPIRUN)} sh -c 'echo a; cat; touch {tmp_path}/ran' <&- >&-"
+    assert run(*shell(script)).returncode == 0
     assert (tmp_path / "ran").exists()
 
 

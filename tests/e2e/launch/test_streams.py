@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import MPIRUN, mpirun, output_of, run, wait_until
+from harness import MPIRUN, mpirun, output_of, quoted, run, wait_until
 from jobs import SAY_PID, Terminal, by_rank, shell, state_and_parent
 
 MEGABYTE = 1 << 20
@@ -98,14 +98,13 @@ def test_no_byte_is_added_between_ranks(hosts):
 
 @pytest.mark.parametrize("script", ["yes", "echo a; sleep 100"])
 def test_head_ends_the_job(hosts, script):
-    job = run(
-        "bash", "-c", f"set -o pipefail; {MPIRUN} {' '.join(hosts)} -n 2 sh -c '{script}' | head -1"
-    )
+    launch = f"{quoted(MPIRUN)} {' '.join(hosts)} -n 2 sh -c '{script}'"
+    job = run("bash", "-c", f"set -o pipefail; {launch} | head -1")
     assert (job.returncode, len(job.stdout), job.stderr) == (141, 2, "")
 
 
 def test_a_full_disk_is_an_error():
-    job = run(*shell(f"{MPIRUN} echo lost >/dev/full"))
+    job = run(*shell(f"{quoted(MPIRUN)} echo lost >/dev/full"))
     assert job.returncode == 1 and "standard output: No space left" in job.stderr
 
 
@@ -182,7 +181,7 @@ def test_output_of_a_background_child_is_kept():
 def test_a_background_job_does_not_stop_on_its_terminal():
     terminal = Terminal("env", "PS1=$ ", "HISTFILE=", "bash", "--norc", "-i")
     terminal.type(
-        f"stty tostop; {MPIRUN} sh -c 'sleep 0.3; echo $((6*7)); read a; echo got-$a' &\n"
+        f"stty tostop; {quoted(MPIRUN)} sh -c 'sleep 0.3; echo $((6*7)); read a; echo got-$a' &\n"
     )
     terminal.expect("42\r\n")
     terminal.type("fg\nline\n")
@@ -313,7 +312,7 @@ def test_a_prompt_after_a_long_text_shows(start):
 def test_more_files_than_may_be_open(tmp_path):
     job = run(
         *shell(
-            f"ulimit -n 200; exec {MPIRUN} -launcher fork -hosts a:50,b:50,c:50 "
+            f"ulimit -n 200; exec {quoted(MPIRUN)} -launcher fork -hosts a:50,b:50,c:50 "
             "-outfile-pattern o.%r -errfile-pattern e.%r "
             "sh -c 'echo a; echo b >&2; sleep 0.2; echo c'"
         ),

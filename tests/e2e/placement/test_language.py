@@ -3,7 +3,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import BUILD, run
+from harness import BUILD, quoted, run
 from previews import DATA, TWO_SOCKETS, cpus, hosts, plan, refusal
 
 DEVICES = str(DATA / "devices.xml")
@@ -85,7 +85,7 @@ def test_near_devices(binding, expected):
     ("--map-by ppr:2:socket", "use -map-by socket"),
     ("--bnid-to core", "did you mean --bind-to?"),
     ("--display-map", "use --explain"),
-    (f"--topology {DEVICES} -bind-to gpu3", "has no gpu3"),
+    (f"--topology {quoted(DEVICES)} -bind-to gpu3", "has no gpu3"),
     ("-bind-to gpu -map-by core", "cannot be mapped by core"),
     ("--topology 'sockets and cores'", "neither a file nor a description"),
     ("-n 16777217", "limit of 16777216"),

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import MPIRUN, PROGRAMS, mpirun, output_of, run
+from harness import MPIRUN, PROGRAMS, mpirun, output_of, quoted, run
 
 PMI2 = PROGRAMS / "pmi2_client"
 PMIX = PROGRAMS / "pmix_client"
@@ -62,7 +62,7 @@ def test_fence_names_a_rank_that_closed_its_socket():
 
 def test_pmix_needs_no_pmi_socket():
     output_of("-n", 1, PMIX, "fence", ":",
-              "-n", 1, "sh", "-c", f"exec 7<&-; sleep 4; exec {PMIX} fence")
+              "-n", 1, "sh", "-c", f"exec 7<&-; sleep 4; exec {quoted(PMIX)} fence")
 
 
 def test_junk_ends_the_job():
@@ -155,7 +155,8 @@ def test_pmix_between_some_ranks(mode):
 @pytest.mark.parametrize("waiter, leaver", [("0", "pause"), ("1", "leave")],
                          ids=["leaves meanwhile", "left before"])
 def test_pmix_fence_names_a_rank_that_has_finalized(waiter, leaver):
-    job = mpirun(*APART, "-ppn", 2, "-n", 1, "sh", "-c", f"sleep {waiter}; exec {PMIX} fence", ":",
+    script = f"sleep {waiter}; exec {quoted(PMIX)} fence"
+    job = mpirun(*APART, "-ppn", 2, "-n", 1, "sh", "-c", script, ":",
                  "-n", 1, PMIX, leaver, ":", "-n", 1, PMIX, "fence")
     assert job.returncode != 0
     assert "rank 1" in job.stderr and "fence" in job.stderr
@@ -191,15 +192,15 @@ def test_pmix_tells_binding_and_oversubscription(ranks, oversubscribed):
 
 def test_pmix_server_starts_only_for_a_client(tmp_path):
     siblings = "ps -o comm= --ppid $PPID; ls -A $TMPDIR"
-    before, after = output_of("-n", 1, "sh", "-c", f"{siblings}; echo --; {PMIX}; {siblings}",
-                              env={"TMPDIR": tmp_path}).split("--")
+    script = f"{siblings}; echo --; {quoted(PMIX)}; {siblings}"
+    before, after = output_of("-n", 1, "sh", "-c", script, env={"TMPDIR": tmp_path}).split("--")
     assert before == "sh\n"
     assert "roster-pmix" in after
     assert "libpmix" not in run("ldd", MPIRUN).stdout
 
 
 def test_loss_of_the_pmix_server_ends_the_job():
-    script = f"echo $PPID; exec {PMIX} linger"
+    script = f"echo $PPID; exec {quoted(PMIX)} linger"
     with subprocess.Popen([MPIRUN, "-n", "1", "sh", "-c", script], text=True, stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
         proxy = job.stdout.readline().strip()

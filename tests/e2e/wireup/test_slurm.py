@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import MPIRUN, run, wait_until
+from harness import MPIRUN, quoted, run, wait_until
 from worlds import check_world
 
 pytestmark = [pytest.mark.cluster,
@@ -84,7 +84,7 @@ def test_cancelled_job_keeps_its_last_output_and_ends_in_order():
 
 
 def test_killed_mpirun_leaves_no_rank():
-    script = f"{MPIRUN} sleep 1234 & echo $!; read end"
+    script = f"{quoted(MPIRUN)} sleep 1234 & echo $!; read end"
     with subprocess.Popen([*map(str, SALLOC), "sh", "-c", script], stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE) as allocation:
         launcher = int(allocation.stdout.readline())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import MPIRUN, PROGRAMS, run
+from harness import MPIRUN, PROGRAMS, quoted, run
 
 # The cluster's network holds no sockets but ours, and it is root's, who can become anyone.
 pytestmark = pytest.mark.cluster
@@ -50,7 +50,7 @@ def test_pmi_port():
 
 
 def test_pmix_port():
-    script = f"echo $(env | grep ^PMIX_); read go; exec {PMIX} linger"
+    script = f"echo $(env | grep ^PMIX_); read go; exec {quoted(PMIX)} linger"
     with tempfile.TemporaryDirectory() as folder, waiting_job("sh", "-c", script) as (job, line):
         os.chmod(folder, 0o755)
         client = shutil.copy(PMIX, folder)
