@@ -51,11 +51,15 @@ KeepRequest KeepRequest::from_bytes(std::string_view bytes) {
   }
   constexpr std::ptrdiff_t fixed_fields = 6;
   if (std::ssize(fields) < fixed_fields) fail("the request to the keeper is cut short");
-  return {{fields[1], fields[2], to_number<int>(fields[3]).value()},
+  const auto keep = to_number<double>(fields[0]);
+  const auto port = to_number<int>(fields[3]);
+  const auto digest = to_number<std::size_t>(fields[5]);
+  if (!keep || !port || !digest) fail("the request to the keeper is damaged");
+  return {{fields[1], fields[2], *port},
           {.program = fields[4],
            .arguments = {fields.begin() + fixed_fields, fields.end()},
-           .keep = to_number<double>(fields[0]).value()},
-          to_number<std::size_t>(fields[5]).value()};
+           .keep = *keep},
+          *digest};
 }
 
 // Not under TMPDIR, which may differ from one launch to the next, or be too long for a socket.

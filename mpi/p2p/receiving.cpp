@@ -31,6 +31,16 @@ Value read_as(const std::byte* bytes) {
   return value;
 }
 
+[[noreturn, gnu::cold]] void refuse_packet(int rank, const transport::Header& header) {
+  fail("rank {} sent a damaged packet of kind {}", rank, +header.kind);
+}
+
+template <typename Value>
+Value payload_as(int rank, const transport::Header& header, const std::byte* payload) {
+  if (header.size != sizeof(Value)) refuse_packet(rank, header);
+  return read_as<Value>(payload);
+}
+
 void refund(int rank, std::size_t charge) {
   Peer& peer = peers[rank];
   peer.owed += charge;
@@ -161,6 +171,7 @@ void keep_eager(int rank, const Envelope& envelope, std::size_t bytes, const std
 bool on_eager(int rank, const transport::Header& header, const std::byte* payload) {
   const auto envelope = std::bit_cast<Envelope>(header.label);
   const std::size_t bytes = header.extra;
+  if (header.size > bytes) refuse_packet(rank, header);
   ++peers[rank].received;
   Transfer* const receive = posted.take(envelope);
   if (receive == nullptr) {
@@ -168,9 +179,19 @@ bool on_eager(int rank, const transport::Header& header, const std::byte* payloa
     return false;
   }
   bind_receive(*receive, rank, envelope, bytes);
-  peers[rank].continued = receive;
   const bool is_whole = take_bytes(*receive, payload, header.size);
+  if (!is_whole) peers[rank].continued = receive;
   refund(rank, charge_for(bytes));
+  return is_whole;
+}
+
+// True if a receive has finished.
+bool on_data(int rank, const transport::Header& header, const std::byte* payload) {
+  Transfer*& continued = peers[rank].continued;
+  if (header.label[0] != 0) return take_bytes(transfer_at(header.label[0]), payload, header.size);
+  if (continued == nullptr) refuse_packet(rank, header);
+  const bool is_whole = take_bytes(*continued, payload, header.size);
+  if (is_whole) continued = nullptr;
   return is_whole;
 }
 
@@ -189,21 +210,24 @@ void on_offer(int rank, const Envelope& envelope, const Offer& offer) {
 void on_control(int rank, const transport::Header& header, const std::byte* payload) {
   switch (static_cast<Packet>(header.kind)) {
     case Packet::offer:
-      return on_offer(rank, std::bit_cast<Envelope>(header.label), read_as<Offer>(payload));
+      return on_offer(rank, std::bit_cast<Envelope>(header.label),
+                      payload_as<Offer>(rank, header, payload));
     case Packet::clear: {
-      const auto [receiver, bytes] = read_as<Words>(payload);
-      return on_clear(transfer_at(header.label[0]), receiver, bytes);
+      const auto [receiver, bytes] = payload_as<Words>(rank, header, payload);
+      Transfer& send = transfer_at(header.label[0]);
+      if (bytes > send.bytes) refuse_packet(rank, header);
+      return on_clear(send, receiver, bytes);
     }
     case Packet::fetched: return on_fetched(transfer_at(header.label[0]));
     case Packet::credit: peers[rank].credit += header.label[0]; return;
     case Packet::cancel: {
-      const auto [sender, sequence] = read_as<Words>(payload);
+      const auto [sender, sequence] = payload_as<Words>(rank, header, payload);
       const bool is_gone = drop_arrival(std::bit_cast<Envelope>(header.label), rank, sequence);
       return send_control(rank, {make_header(Packet::cancel_answer, {sender}, 0, is_gone)});
     }
     case Packet::cancel_answer:
       return on_cancel_answer(transfer_at(header.label[0]), header.extra != 0);
-    default: fail("rank {} sent a packet of unknown kind {}", rank, +header.kind);
+    default: refuse_packet(rank, header);
   }
 }
 
@@ -215,9 +239,7 @@ class PacketReceiver final : public transport::Receiver {
     if (static_cast<Packet>(header.kind) == Packet::eager) [[likely]] {
       has_finished = on_eager(rank, header, payload);
     } else if (static_cast<Packet>(header.kind) == Packet::data) {
-      const std::uint64_t address = header.label[0];
-      Transfer& receive = address == 0 ? *peers[rank].continued : transfer_at(address);
-      has_finished = take_bytes(receive, payload, header.size);
+      has_finished = on_data(rank, header, payload);
     } else {
       on_control(rank, header, payload);
     }

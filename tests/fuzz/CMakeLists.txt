@@ -1,5 +1,6 @@
 # To fuzz, build with Clang and -DROSTER_SANITIZE=fuzzer-no-link,address,undefined, and run
-#   tests/bin/fuzz_NAME -dict=tests/fuzz/placement.dict -max_total_time=600 CORPUS tests/fuzz/seeds/NAME
+#   tests/bin/fuzz_NAME -max_total_time=600 CORPUS tests/fuzz/seeds/NAME
+# with -dict=tests/fuzz/placement.dict for command_line and files.
 # Any other build only replays the seeds.
 add_library(fuzz_preview STATIC preview.cpp)
 target_link_libraries(fuzz_preview PUBLIC roster_cli)
@@ -20,3 +21,17 @@ endfunction()
 roster_fuzz_target(command_line fuzz_preview)
 roster_fuzz_target(files fuzz_preview)
 roster_fuzz_target(pmi roster_pmi_server)
+roster_fuzz_target(pmi_tree roster_pmi_server)
+roster_fuzz_target(pmix_helper roster_pmix_bridge)
+roster_fuzz_target(control roster_control)
+roster_fuzz_target(greeting roster_bootstrap)
+roster_fuzz_target(keeper roster_bootstrap)
+roster_fuzz_target(tcp roster_transport)
+
+# The library exports none of its insides, so this one is linked from its objects.
+roster_fuzz_target(packets roster_transport roster_pmi_client mpi_kernels)
+target_sources(fuzz_packets PRIVATE $<TARGET_OBJECTS:mpi_abi>)
+target_include_directories(fuzz_packets PRIVATE $<TARGET_PROPERTY:mpi_abi,INTERFACE_INCLUDE_DIRECTORIES>)
+if(ROSTER_SANITIZE MATCHES fuzzer)
+  target_compile_options(mpi_abi PRIVATE -fno-sanitize=function)  # Clang 14 fails on coroutines
+endif()

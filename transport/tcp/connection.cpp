@@ -101,11 +101,12 @@ bool Connection::receive(Receiver& receiver, std::span<std::byte> scratch) {
   if (count == 0) return false;
   std::ranges::copy(std::exchange(partial_, {}), scratch.begin());
   parse(receiver, scratch.first(kept + count));
+  if (partial_.size() == scratch.size()) fail("rank {} sent a packet that is too large", peer_);
   return true;
 }
 
 void Connection::parse(Receiver& receiver, std::span<const std::byte> input) {
-  while (!input.empty()) {
+  while (!input.empty() && !has_left_) {
     if (is_in_bulk_) {
       const std::size_t size = std::min(input.size(), reads_.front().rest.size());
       std::memcpy(reads_.front().rest.data(), input.data(), size);
@@ -129,7 +130,10 @@ void Connection::handle(Receiver& receiver, const Header& header, const std::byt
       write({.kind = read_answer},
             {reinterpret_cast<const std::byte*>(header.label[0]), header.label[1]}, true, 0);
       break;
-    case read_answer: is_in_bulk_ = true; break;
+    case read_answer:
+      if (reads_.empty()) fail("rank {} answered a read that nobody asked for", peer_);
+      is_in_bulk_ = true;
+      break;
     case goodbye: has_left_ = true; break;
     default: receiver.receive(peer_, header, payload);
   }

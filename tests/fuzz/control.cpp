@@ -1,0 +1,122 @@
+// The stream between mpirun and a proxy. The first byte is the size of the pieces that it arrives
+// in; or 0, and then a frame's kind and its payload follow; or 255, and then frames to send.
+#include "base/error.hpp"
+#include "pm/control/link.hpp"
+#include "pm/control/messages.hpp"
+#include "tests/fuzz/input.hpp"
+
+namespace {
+
+using namespace roster;
+using namespace roster::control;
+using fuzz::require;
+
+// Six bytes may stand for 65535 ranks.
+constexpr std::size_t most_run_bytes = 60;
+
+template <typename Message>
+Message read_back(std::string_view payload) {
+  auto message = decode<Message>(payload);
+  const std::string bytes = encode(message);
+  require(encode(decode<Message>(bytes)) == bytes, "a message survives the way");
+  return message;
+}
+
+void decode_payload(Kind kind, std::string_view payload) try {
+  switch (kind) {
+    case Kind::setup: read_back<Setup>(payload); break;
+    case Kind::hello: read_back<Hello>(payload); break;
+    case Kind::assign: read_back<Assign>(payload); break;
+    case Kind::prepared: read_back<Prepared>(payload); break;
+    case Kind::input_taken: read_back<InputTaken>(payload); break;
+    case Kind::exited: read_back<Exited>(payload); break;
+    case Kind::failed: read_back<Failed>(payload); break;
+    case Kind::waits: read_back<Waits>(payload); break;
+    case Kind::gone: read_back<Gone>(payload); break;
+    case Kind::prepare:
+      if (const auto group = read_back<Prepare>(payload);
+          group.machine_runs.size() <= most_run_bytes) {
+        pmi_group(group, "job");
+      }
+      break;
+    default: break;
+  }
+} catch (const Error&) {
+  return;
+}
+
+std::string describe(const Frame& frame) {
+  return fmt::format("{} {} {} {}\n", static_cast<int>(frame.kind), frame.proxy, frame.subject,
+                     frame.payload);
+}
+
+std::string frames_of_whole(std::string_view stream) {
+  std::string frames;
+  try {
+    while (auto frame = take_frame(stream)) {
+      Compression fresh;  // a link's is reused, and must show nothing of an earlier frame
+      if (frame->is_compressed) frame->payload = fresh.restore(frame->payload);
+      decode_payload(frame->kind, frame->payload);
+      if (frame->kind != Kind::heartbeat) frames += describe(*frame);
+    }
+  } catch (const Error&) {
+    frames += "damaged";
+  }
+  return frames;
+}
+
+std::string frames_of_pieces(fuzz::Input stream, std::size_t piece_size) {
+  Loop loop;
+  auto [near, far] = make_socket_pair();
+  std::string frames;
+  Link link(loop, std::move(near),
+            {[&](const Frame& frame) { frames += describe(frame); },
+             [&](const std::string&) { frames += "damaged"; }});
+  while (!stream.empty() && !frames.ends_with("damaged")) {
+    require(write_all(far.get(), stream.bytes(piece_size)), "the link is open");
+    link.drain();
+  }
+  return frames;
+}
+
+// Each frame is two pieces, and how often each is repeated.
+void send_compressed(fuzz::Input input) {
+  Loop loop;
+  auto [near, far] = make_socket_pair();
+  std::string sent;
+  std::string received;
+  const auto closed = [](const std::string&) { require(false, "a link stays open"); };
+  Link sender(loop, std::move(near), {{}, closed});
+  Link taker(loop, std::move(far),
+             {[&](const Frame& frame) { received += describe(frame); }, closed});
+  sender.compress_large_frames();
+  for (int subject = 0; subject < 8 && !input.empty(); ++subject) {
+    std::string parts[2];
+    for (std::string& part : parts) {
+      const std::string_view piece = input.piece();
+      for (int copies = 4 * input.number(); copies > 0; --copies) part += piece;
+    }
+    sender.send({Kind::stdout_bytes, 1, subject, parts[0]}, parts[1]);
+    sent += describe({Kind::stdout_bytes, 1, subject, parts[0] + parts[1]});
+  }
+  sender.when_flushed([&] { loop.post([&] { loop.stop(); }); });
+  loop.run();
+  taker.drain();
+  require(received == sent, "frames survive the way");
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  fuzz::Input input(data, size);
+  if (const std::size_t piece_size = input.number(); piece_size == 255) {
+    send_compressed(input);
+  } else if (piece_size > 0) {
+    require(frames_of_whole(input.rest()) == frames_of_pieces(input, piece_size),
+            "the cuts in a stream do not matter");
+  } else {
+    const auto kind = static_cast<Kind>(input.number());
+    decode_payload(kind, input.rest());
+  }
+  return 0;
+}
