@@ -1,0 +1,1 @@
+roster_pytest(soak test_soak.py HOSTS 4)
