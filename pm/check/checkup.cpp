@@ -13,6 +13,7 @@
 #include "pm/check/table.hpp"
 #include "pm/check/unreached.hpp"
 #include "pm/control/exit_status.hpp"
+#include "pm/map/phrases.hpp"
 #include "pm/mpirun/launcher.hpp"
 
 namespace roster::checkup {
@@ -184,6 +185,10 @@ class Checkup {
               cut_short_status_};
     }
     if (hosts.size() > 1) text += calls_tried_ + "\n";
+    if (request_.hosts_left_out > 0) {
+      text += fmt::format("Not checked: {} that would get no rank.\n",
+                          counted(request_.hosts_left_out, "host"));
+    }
     const bool has_failed =
         std::ranges::any_of(hosts, [](const auto& host) { return host.has(Severity::failure); });
     return {text + verdict_summary(hosts) + "\n", has_failed ? exit_status::failed : 0};

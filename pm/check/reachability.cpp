@@ -99,7 +99,7 @@ std::vector<int> partners_of(int index, int count) {
 }
 
 std::string describe_calls(int count) {
-  if (count < 2) return "TCP between hosts was not tried: that takes two that can listen.";
+  if (count < 2) return "TCP between hosts was not tried: fewer than two of them got that far.";
   if (count <= most_hosts_fully_paired) {
     return fmt::format("TCP was tried both ways between all pairs of {} hosts.", count);
   }

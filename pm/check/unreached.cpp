@@ -21,6 +21,9 @@ std::string remedy_for(const control::Gone& gone, bootstrap::Method method, std:
   if (gone.logged_in || method == bootstrap::Method::local) {
     return "make sure that this version of mpirun runs there, at the same path as here";
   }
+  if (gone.cause.starts_with("cannot run ")) {
+    return "install that program on this host, or name another with -launcher-exec";
+  }
   if (method == bootstrap::Method::srun) {
     return fmt::format("get `srun --nodelist={} true` to work in this allocation", host);
   }

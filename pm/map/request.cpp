@@ -31,6 +31,7 @@ class RequestReader {
       read_saved_plan();
     }
     keep_hosts_in_use();
+    request_.hosts_left_out = static_cast<int>(table_.hosts.size() - request_.hosts.size());
     request_.detail = rules_.detail_needed();
     request_.rules = std::make_shared<const BindingRules>(std::move(rules_));
     request_.warnings.insert(request_.warnings.end(), table_.warnings.begin(),

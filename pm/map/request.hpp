@@ -43,6 +43,7 @@ struct Request {
   std::vector<std::string> app_rules;  // what chose each app's hosts, for the preview
   std::vector<int> grid;               // the shape of `-rankmap grid:`, or empty
   int slots = 0;                       // of all hosts listed, with ranks or without
+  int hosts_left_out = 0;              // listed, but not in `hosts`
   std::vector<std::string> warnings;   // the plan repeats them
   std::shared_ptr<const BindingRules> rules;
   // Under -threads, cores limit the slots, so make_plan fills them again.

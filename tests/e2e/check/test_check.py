@@ -125,6 +125,17 @@ def test_demanded_verbs_without_an_adapter():
         {("ADAPTERS", "localhost"): ("ROSTER_TRANSPORT=verbs cannot serve", "ibv_devinfo")})
 
 
+def test_hosts_without_ranks_are_said_to_be_left_out():
+    options = ["-launcher", "fork", "-hosts", "a,b,c,a"]
+    assert "Not checked: 2 hosts that would get no rank" in Check(*options, "-n", 1).expect({}).text
+    assert "Not checked" not in Check(*options).expect({}).text
+
+
+def test_a_missing_ssh():
+    Check("-hosts", "a", "-launcher-exec", "/no/ssh").expect(
+        {("SSH", "a"): ("cannot run /no/ssh", "install that program")})
+
+
 def test_many_hosts_fold_and_call_a_few_each():
     check = Check("-launcher", "fork", "-hosts", "n[1-40]").expect({})
     assert list(check.rows) == ["n[1-40]"]
