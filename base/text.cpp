@@ -8,7 +8,17 @@
 namespace roster {
 namespace {
 
+// Two neighbours that have changed places are one slip.
+bool differ_by_a_swap(std::string_view from, std::string_view to) {
+  std::string swapped(from);
+  const auto first = std::ranges::mismatch(swapped, to).in1;
+  if (swapped.end() - first < 2) return false;
+  std::iter_swap(first, first + 1);
+  return swapped == to;
+}
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
+  if (differ_by_a_swap(from, to)) return 1;
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {

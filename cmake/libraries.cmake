@@ -13,3 +13,6 @@ set_target_properties(lz4 PROPERTIES IMPORTED_LOCATION ${LZ4_LIBRARY}
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.9)
 pkg_check_modules(libssh REQUIRED IMPORTED_TARGET libssh>=0.10)
 pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2)
+pkg_check_modules(lz4 REQUIRED liblz4)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+pkg_check_modules(ibverbs REQUIRED libibverbs)

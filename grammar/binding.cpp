@@ -102,6 +102,7 @@ struct Builder {
                                            : "expected one of " + words));
   }
 
+  void take_no_type(std::string_view /*text*/) { keyword = "slot"; }
   void take_count(std::string_view text) {
     if (!keyword.empty()) source.fail_at(text, keyword + " takes no count");
     objects.count =
@@ -142,6 +143,7 @@ template <> struct Action<Repeat> : Call<&Builder::take_repeat> {};
 template <> struct Action<Entry> : Call<&Builder::finish_entry> {};
 template <> struct Action<BusId> : Call<&Builder::take_bus_id> {};
 template <> struct Action<Type> : Call<&Builder::take_type> {};
+template <> struct Action<NoType> : Call<&Builder::take_no_type> {};
 template <> struct Action<Count> : Call<&Builder::take_count> {};
 template <> struct Action<PerResource> : Call<&Builder::take_per_resource> {};
 template <> struct Action<Modifier> : Call<&Builder::take_modifier> {};

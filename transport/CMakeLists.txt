@@ -1,5 +1,3 @@
-pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
-
 add_library(roster_transport STATIC
   secret.cpp
   shm/cross_memory.cpp

@@ -48,8 +48,9 @@ struct PerResource : NumberLike {};
 struct Colon : one<':'> {
   static constexpr auto expected = "':', as in ppr:4:node";
 };
-struct MapByValue
-    : seq<Blanks, opt<TAO_PEGTL_ISTRING("ppr:"), PerResource, Expect<Colon>>, Things, Modifiers> {};
+struct Mapped : seq<opt<TAO_PEGTL_ISTRING("ppr:"), PerResource, Expect<Colon>>, Things> {};
+struct NoType : at<one<':'>, alpha> {};  // as in :OVERSUBSCRIBE
+struct MapByValue : seq<Blanks, sor<NoType, Mapped>, Modifiers> {};
 
 struct Policy : star<alpha> {};
 struct MembindValue

@@ -18,8 +18,10 @@ add_library(roster_mpirun STATIC
   version.cpp)
 target_link_libraries(roster_mpirun PUBLIC roster_cli roster_proxy roster_pmi_server
                                     PRIVATE nlohmann_json::nlohmann_json)
-target_compile_definitions(roster_mpirun PRIVATE
-  ROSTER_LIBRARIES="hwloc ${hwloc_VERSION}, libssh ${libssh_VERSION}, libpmix ${pmix_VERSION}")
+string(JOIN ", " libraries "hwloc ${hwloc_VERSION}" "libssh ${libssh_VERSION}"
+  "libpmix ${pmix_VERSION}" "LZ4 ${lz4_VERSION}" "nettle ${nettle_VERSION}"
+  "libibverbs ${ibverbs_VERSION}")
+target_compile_definitions(roster_mpirun PRIVATE ROSTER_LIBRARIES="${libraries}")
 
 add_executable(mpirun main.cpp)
 target_link_libraries(mpirun PRIVATE roster_check roster_keep roster_mpirun)

@@ -11,8 +11,9 @@ TEST_CASE("numbers fold into ranges") {
 }
 
 TEST_CASE("a misspelt word finds its nearest, and a strange one nothing") {
-  const std::vector<std::string_view> words{"hosts", "rankmap", "rankfile"};
+  const std::vector<std::string_view> words{"help", "hosts", "rankmap", "rankfile"};
   CHECK(closest_word("RankMpa", words) == "rankmap");
+  CHECK(closest_word("hlep", words) == "help");
   CHECK_FALSE(closest_word("verbose", words));
 }
 

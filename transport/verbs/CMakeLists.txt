@@ -1,6 +1,3 @@
-# Only the headers: libibverbs and hwloc are loaded when a job needs them.
-pkg_check_modules(ibverbs REQUIRED libibverbs)
-
 target_sources(roster_transport PRIVATE
   bulk.cpp
   connector.cpp
@@ -20,6 +17,7 @@ target_sources(roster_transport PRIVATE
   verbs_transport.cpp
   wire.cpp
   work.cpp)
+# Only the headers: libibverbs and hwloc are loaded when a job needs them.
 target_include_directories(roster_transport SYSTEM
   PUBLIC ${ibverbs_INCLUDEDIR} PRIVATE ${hwloc_INCLUDE_DIRS})
 target_link_libraries(roster_transport PRIVATE ${CMAKE_DL_LIBS})

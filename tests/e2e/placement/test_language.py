@@ -25,6 +25,7 @@ DEVICES = str(DATA / "devices.xml")
     ("-rankmap cyclic -hosts a:2,b:2 x : -hosts c:2,d y", "a b a b c d c"),
     ("-hosts localhost,a,127.0.0.1,b -skip-launch-node -rankmap 1,0", "b a"),
     ("--oversubscribe --allow-run-as-root -H a,b --map-by ppr:2:node", "a a b b"),
+    ("-n 5 -H a:2,b:2 --map-by :OVERSUBSCRIBE", "a a b b a"),
     ("-H a:2,b:2 --map-by node", "a b a b"),
 ])
 def test_hosts(options, expected):
