@@ -74,8 +74,9 @@ def test_pmix_port():
 
 def test_files_are_private():
     with waiting_job(PMIX, "linger"):
-        helper = run("pgrep", "-a", "roster-pmix").stdout.split()
-        folders = [Path(helper[2]), *Path("/dev/shm").iterdir()]
+        helper = int(run("pgrep", "roster-pmix").stdout)
+        command = Path(f"/proc/{helper}/cmdline").read_text().split("\0")
+        folders = [Path(command[1]), *Path("/dev/shm").iterdir()]
         assert len(folders) == 2
         for folder in folders:
             assert "Permission denied" in run("env", "LC_ALL=C", "ls", folder, **STRANGER).stderr
