@@ -48,19 +48,27 @@ void add_pmi_variables(RankSetup& setup, const Group& group, int rank) {
   assign(setup.defaults, "MPIR_CVAR_PMI_VERSION", 1);
 }
 
-void add_pmix_variables(RankSetup& setup, const Group& group, int rank,
-                        const PmixContact& contact) {
-  assign(setup.variables, "PMIX_NAMESPACE", group.name);
-  assign(setup.variables, "PMIX_RANK", rank);
-  assign(setup.variables, "PMIX_HOSTNAME", contact.host);
+std::vector<std::string> pmix_client_variables(const Group& group, int rank,
+                                               const PmixContact& contact) {
+  std::vector<std::string> variables;
+  assign(variables, "PMIX_NAMESPACE", group.name);
+  assign(variables, "PMIX_RANK", rank);
+  assign(variables, "PMIX_HOSTNAME", contact.host);
   // Each generation of clients looks under a name of its own.
   for (const char* generation : {"41", "4", "3", "21", "2"}) {
-    setup.variables.push_back(fmt::format("PMIX_SERVER_URI{}={}.0;tcp4://{}", generation,
-                                          pmi::pmix_server_space, contact.address));
+    variables.push_back(fmt::format("PMIX_SERVER_URI{}={}.0;tcp4://{}", generation,
+                                    pmi::pmix_server_space, contact.address));
   }
-  assign(setup.variables, "PMIX_GDS_MODULE", "hash");
-  assign(setup.variables, "PMIX_SECURITY_MODE", "native");
-  assign(setup.variables, "PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
+  assign(variables, "PMIX_GDS_MODULE", "hash");
+  assign(variables, "PMIX_SECURITY_MODE", "native");
+  assign(variables, "PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
+  return variables;
+}
+
+void add_pmix_variables(RankSetup& setup, const Group& group, int rank,
+                        const PmixContact& contact) {
+  std::ranges::move(pmix_client_variables(group, rank, contact),
+                    std::back_inserter(setup.variables));
 
   // Without this, each rank of Open MPI 4 runs as a job of its own.
   assign(setup.defaults, "OMPI_MCA_schizo", "ompi");

@@ -19,6 +19,10 @@ struct PmixContact {
 
 // All but those that say where the PMI socket is.
 void add_pmi_variables(RankSetup& setup, const Group& group, int rank);
+// What any client of libpmix needs.
+std::vector<std::string> pmix_client_variables(const Group& group, int rank,
+                                               const PmixContact& contact);
+// Those, and Open MPI's.
 void add_pmix_variables(RankSetup& setup, const Group& group, int rank, const PmixContact& contact);
 
 }  // namespace roster::wireup

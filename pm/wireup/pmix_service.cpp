@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <system_error>
 
@@ -106,7 +107,22 @@ void PmixService::drain() {
 
 void PmixService::rank_exited(RankId rank) {
   live_.erase(rank);
-  if (bridge_) bridge_->rank_exited(rank);
+  if (!bridge_) return;
+  bridge_->rank_exited(rank);
+  if (branch_.standing(rank) != Standing::finalized || live_.empty()) return;
+  // By then the other ranks of an MPI program have finalized too, and none is needed.
+  constexpr int patience_seconds = 2;
+  after(patience_seconds, [this, rank] { send_stand_in(rank); });
+}
+
+void PmixService::send_stand_in(RankId rank) {
+  const auto may_wait = [&](RankId other) {
+    return branch_.standing(other) == Standing::unfinished;
+  };
+  if (!port_ || !bridge_ || std::ranges::none_of(live_, may_wait)) return;
+  const Group& group = branch_.group(rank.group);
+  bridge_->send_stand_in({{group.name, rank.rank},
+                          pmix_client_variables(group, rank.rank, {port_->address(), host_})});
 }
 
 void PmixService::admit(Descriptor connection) {

@@ -31,6 +31,7 @@ class PmixService {
  private:
   void admit(Descriptor connection);
   void start_helper();
+  void send_stand_in(RankId rank);
   void after(int seconds, Callback action);
   void fail_ranks(const std::string& cause);
 

@@ -100,10 +100,8 @@ std::optional<std::string> explain_silence(const std::string& program_path,
     if (const auto library = mpi_library_of(path)) {
       return fmt::format(
           "{} is linked to {}, but its ranks never contacted mpirun. Unless they ended before "
-          "MPI_Init, "
-          "each ran alone as rank 0 of 1: most likely that library was built only for another "
-          "launcher, "
-          "such as srun, or the PMI_ and PMIX_ variables were cleared",
+          "MPI_Init, each ran alone as rank 0 of 1: most likely that library was built only for "
+          "another launcher, such as srun, or the PMI_ and PMIX_ variables were cleared",
           word, *library);
     }
     // The wrapped program, whose own arguments follow.

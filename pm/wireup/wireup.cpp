@@ -25,7 +25,7 @@ class PmiConnection {
                 Callback on_end = {})
       : listener_(branch.listener()),
         session_(std::make_shared<pmi::Session>(
-            branch, [this](std::string_view bytes) { send(bytes); }, std::move(identity))),
+            branch, [this](std::string bytes) { send(std::move(bytes)); }, std::move(identity))),
         stream_(
             loop, std::move(socket),
             [this](std::string_view bytes) {
@@ -37,8 +37,8 @@ class PmiConnection {
   void drain() { stream_.drain(); }
 
  private:
-  void send(std::string_view bytes) {
-    stream_.write(std::string(bytes));
+  void send(std::string bytes) {
+    stream_.write(std::move(bytes));
     if (stream_.backlog() <= unread_limit || !stream_.is_open()) return;
     stream_.close();
     if (const auto known = rank()) {
@@ -123,10 +123,7 @@ class ProxyWireup::State {
 
   // Twice in a row, so that a client which needs no other rank has the time to finish.
   void watch_for_stall(int group, bool was_stalled) {
-    const auto has_exited = [&](const auto& local) {
-      return branch.has_exited({group, local.rank});
-    };
-    if (std::ranges::all_of(branch.group(group).local_ranks, has_exited)) return;
+    if (branch.live_ranks(group) == 0) return;
     const bool is_stalled = branch.is_stalled(group);
     if (was_stalled && is_stalled) return branch.report_stall(group);
     stall_watches_.at(group).start(stall_seconds,

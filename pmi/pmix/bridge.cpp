@@ -32,8 +32,7 @@ void Bridge::admit(Descriptor connection) {
 }
 
 void Bridge::rank_exited(RankId rank) {
-  const std::string& name = branch_.group(rank.group).name;
-  tell(Retirement{{name, rank.rank}, live_ranks_among({{rank.group, all_ranks}})});
+  tell(Retirement{{branch_.group(rank.group).name, rank.rank}, branch_.live_ranks(rank.group)});
 }
 
 void Bridge::from_helper(std::string_view bytes) {
@@ -80,11 +79,11 @@ int Bridge::live_ranks_among(const Participants& participants) const {
 void Bridge::join_fence(const FenceRequest& request) {
   std::set<RankId> named;
   for (const auto& [space, rank] : request.processes) named.insert({spaces_.at(space).group, rank});
-  Arrival arrival;
-  std::ranges::copy_if(named, std::back_inserter(arrival.participants), [&](RankId rank) {
+  Arrival arrival{{.purpose = request.purpose}};
+  std::ranges::copy_if(named, std::back_inserter(arrival.fence.participants), [&](RankId rank) {
     return rank.rank == all_ranks || !named.contains({rank.group, all_ranks});
   });
-  arrival.ranks = live_ranks_among(arrival.participants);
+  arrival.ranks = live_ranks_among(arrival.fence.participants);
   // The count need only fall short: the root then names the missing rank when it has exited.
   if (request.is_partial) arrival.ranks = std::max(1, arrival.ranks - 1);
   if (!request.data.empty()) {
@@ -102,6 +101,7 @@ void Bridge::join_fence(const FenceRequest& request) {
 }
 
 void Bridge::serve(const Progress& progress) {
+  if (branch_.has_exited(progress.rank)) return;  // a stand-in
   branch_.set_standing(progress.rank, progress.standing);
   branch_.note_mpi_init(progress.rank, false);
 }

@@ -24,6 +24,7 @@ class Bridge {
   void admit(Descriptor connection);
   // After the branch has heard of it.
   void rank_exited(RankId rank);
+  void send_stand_in(StandIn stand_in) { tell(std::move(stand_in)); }
   void from_helper(std::string_view bytes);
 
  private:

@@ -13,5 +13,7 @@ namespace roster::pmi {
 void check_gate();
 
 void pass_gate(Descriptor connection);
+// Returns when libpmix has closed each connection whose client has, or after a few seconds.
+void await_hang_ups();
 
 }  // namespace roster::pmi

@@ -3,12 +3,14 @@
 
 #include <pmix.h>
 #include <pmix_server.h>
+#include <unistd.h>
 
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "base/error.hpp"
+#include "pmi/pmix/gate.hpp"
 #include "pmi/pmix/protocol.hpp"
 
 namespace roster::pmi {
@@ -28,6 +30,20 @@ inline pmix_proc_t to_pmix(const Process& process) {
 inline Process from_pmix(const pmix_proc_t& process) {
   const bool all = process.rank == PMIX_RANK_WILDCARD || process.rank == PMIX_RANK_UNDEF;
   return {process.nspace, all ? all_ranks : static_cast<int>(process.rank)};
+}
+
+inline void register_client(const Process& client) {
+  const pmix_proc_t process = to_pmix(client);
+  check_pmix(
+      PMIx_server_register_client(&process, ::geteuid(), ::getegid(), nullptr, nullptr, nullptr),
+      "describe a rank to libpmix");
+}
+
+// For one that has exited. libpmix must hear of that first, or it stays in the open fences.
+inline void deregister_client(const Process& client) {
+  await_hang_ups();
+  const pmix_proc_t process = to_pmix(client);
+  PMIx_server_deregister_client(&process, nullptr, nullptr);
 }
 
 // An array of pmix_info_t, which holds copies of what is added.

@@ -1,7 +1,9 @@
 // roster-pmix DIRECTORY HOST: the PMIx server of one host. A proxy starts it; users never do.
+// roster-pmix --stand-in: a client that only comes and goes; see StandIn.
 #include <hwloc.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -9,6 +11,8 @@
 
 #include "base/async/process.hpp"
 #include "pmi/pmix/gate.hpp"
+#include "pmi/pmix/newer_library.hpp"
+#include "pmi/pmix/stand_in.hpp"
 #include "pmi/pmix/upcalls.hpp"
 
 namespace roster::pmi {
@@ -17,7 +21,7 @@ namespace {
 class Helper {
  public:
   Helper(const std::string& directory, const std::string& host)
-      : namespaces_(directory, host), upcalls_(make_upcalls(link_, namespaces_)) {
+      : namespaces_(directory, host), upcalls_{make_upcalls(link_, namespaces_)} {
     // Left to itself, libpmix spends 20 ms on discovering a topology that no rank asks it for.
     hwloc_topology_t token = nullptr;
     check(hwloc_topology_init(&token), "start hwloc");
@@ -33,7 +37,7 @@ class Helper {
     info.rank(PMIX_SERVER_RANK, 0);
     info.text(PMIX_HOSTNAME, host);
     info.flag(PMIX_HOSTNAME_KEEP_FQDN, true);
-    check_pmix(PMIx_server_init(&upcalls_, info.data(), info.size()), "start libpmix");
+    check_pmix(PMIx_server_init(upcalls_.data(), info.data(), info.size()), "start libpmix");
     check_gate();
   }
 
@@ -47,6 +51,7 @@ class Helper {
  private:
   void take(Namespace space) { namespaces_.add(std::move(space)); }
   void take(Admission /*admission*/) { pass_gate(link_.take_descriptor()); }
+  void take(StandIn stand_in) { start_stand_in(std::move(stand_in)); }
   void take(Done done) { link_.complete(std::move(done)); }
 
   // libpmix answers once the rank has committed its data.
@@ -65,8 +70,8 @@ class Helper {
   }
 
   void take(const Retirement& retirement) {
+    deregister_client(retirement.process);
     const pmix_proc_t process = to_pmix(retirement.process);
-    PMIx_server_deregister_client(&process, nullptr, nullptr);
     InfoList count_alone;
     count_alone.flag(PMIX_REGISTER_NODATA, true);
     check_pmix(PMIx_server_register_nspace(process.nspace, retirement.others, count_alone.data(),
@@ -76,13 +81,15 @@ class Helper {
 
   Link link_;
   Namespaces namespaces_;
-  pmix_server_module_t upcalls_;
+  // A newer libpmix than our headers copies a longer table, so an empty one follows ours.
+  std::array<pmix_server_module_t, 2> upcalls_;
 };
 
 }  // namespace
 }  // namespace roster::pmi
 
 int main(int argc, char** argv) {
+  if (argc == 2 && argv[1] == roster::pmi::stand_in_option) return roster::pmi::act_as_stand_in();
   if (argc != 3) {
     std::fputs("roster-pmix: this program is for mpirun to start\n", stderr);
     return 2;
@@ -96,8 +103,10 @@ int main(int argc, char** argv) {
   ::setenv("PMIX_MCA_psec", "native", 1);
   ::setenv("HWLOC_PLUGINS_PATH", "", 1);
   try {
+    roster::pmi::restart_on_newer_library({argv, argv + argc});
     roster::raise_descriptor_limit();  // a connection for each rank
     roster::pmi::Helper(argv[1], argv[2]).run();
+    std::_Exit(0);  // a stand-in's thread may still run
   } catch (const std::exception& error) {
     std::fprintf(stderr, "roster-pmix: %s\n", error.what());
     std::_Exit(1);  // libpmix's threads still run

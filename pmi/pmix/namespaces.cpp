@@ -2,7 +2,6 @@
 
 #include <hwloc.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -78,6 +77,9 @@ void Namespaces::add(Namespace space) {
     if (space.oversubscribed) job.flag(PMIX_NODE_OVERSUBSCRIBED, true);
   }
 
+  std::vector<int> app_of_rank;
+  for (int app = 0; const int size : group.app_sizes)
+    app_of_rank.insert(app_of_rank.end(), size, app++);
   std::vector<int> placed(group.machine_names.size());
   auto local = group.local_ranks.begin();
   for (int rank = 0; rank < group.size(); ++rank) {
@@ -88,7 +90,7 @@ void Namespaces::add(Namespace space) {
     info.rank(PMIX_RANK, rank);
     info.uint16(PMIX_LOCAL_RANK, local_rank);
     info.uint16(PMIX_NODE_RANK, local_rank + (is_local ? earlier_ranks_ : 0));
-    info.uint32(PMIX_APPNUM, group.app_of(rank));
+    info.uint32(PMIX_APPNUM, app_of_rank[rank]);
     info.uint32(PMIX_NODEID, machine);
     info.text(PMIX_HOSTNAME, group.machine_names[machine]);
     if (is_local && !local->cpus.empty()) {
@@ -108,12 +110,7 @@ void Namespaces::add(Namespace space) {
   check_pmix(PMIx_server_register_nspace(to_pmix({group.name}).nspace, local_count, job.data(),
                                          job.size(), nullptr, nullptr),
              "describe the job to libpmix");
-  for (const LocalRank& rank : group.local_ranks) {
-    const pmix_proc_t process = to_pmix({group.name, rank.rank});
-    check_pmix(
-        PMIx_server_register_client(&process, ::geteuid(), ::getegid(), nullptr, nullptr, nullptr),
-        "describe a rank to libpmix");
-  }
+  for (const LocalRank& rank : group.local_ranks) register_client({group.name, rank.rank});
 }
 
 // libpmix tells machines apart by name alone, so ours has one name and no two share any.

@@ -58,6 +58,15 @@ struct Retirement {
   auto fields() { return std::tie(process, others); }
 };
 
+// libpmix drops a lost client from the fences that are open, but only at the moment of the loss:
+// one that opens between a rank's PMIx_Finalize and its exit waits for that rank for ever. So the
+// helper has a client come and go once more under the name of a rank that has exited.
+struct StandIn {
+  Process process;
+  std::vector<std::string> variables;  // NAME=VALUE, by which the rank found its server
+  auto fields() { return std::tie(process, variables); }
+};
+
 // From the helper.
 
 struct Progress {
@@ -77,9 +86,10 @@ struct AbortRequest {
 struct FenceRequest {
   int ticket = 0;
   std::vector<Process> processes;
+  std::string purpose;  // as in a FenceName
   std::string data;
   bool is_partial = false;  // one of those ranks has disconnected instead
-  auto fields() { return std::tie(ticket, processes, data, is_partial); }
+  auto fields() { return std::tie(ticket, processes, purpose, data, is_partial); }
 };
 
 struct RootRequest {
@@ -89,7 +99,7 @@ struct RootRequest {
   auto fields() { return std::tie(ticket, questions, timeout_seconds); }
 };
 
-using ToHelper = std::variant<Namespace, Admission, Retirement, DataRequest, Done>;
+using ToHelper = std::variant<Namespace, Admission, Retirement, StandIn, DataRequest, Done>;
 using FromHelper =
     std::variant<Progress, AbortRequest, FenceRequest, RootRequest, DataRequest, Done>;
 

@@ -45,12 +45,16 @@ Link::Completion report_data(pmix_modex_cbfunc_t callback, void* context) {
   };
 }
 
-pmix_status_t request_fence(std::span<const pmix_proc_t> processes, Infos infos, std::string data,
-                            Link::Completion completion) {
-  const pmix_info_t* status = find_info(infos, PMIX_LOCAL_COLLECTIVE_STATUS);
+pmix_status_t request_fence(std::span<const pmix_proc_t> processes, Infos infos,
+                            std::string purpose, std::string data, Link::Completion completion) {
+  const auto tells_of_loss = [](const pmix_info_t& info) {
+    return PMIX_CHECK_KEY(&info, PMIX_LOCAL_COLLECTIVE_STATUS) &&
+           info.value.data.status != PMIX_SUCCESS;
+  };
   FenceRequest request{.ticket = proxy->expect(std::move(completion)),
+                       .purpose = std::move(purpose),
                        .data = std::move(data),
-                       .is_partial = status && status->value.data.status != PMIX_SUCCESS};
+                       .is_partial = std::ranges::any_of(infos, tells_of_loss)};
   std::ranges::transform(processes, std::back_inserter(request.processes), from_pmix);
   proxy->tell(std::move(request));
   return PMIX_SUCCESS;
@@ -90,26 +94,38 @@ pmix_status_t on_job_control(const pmix_proc_t*, const pmix_proc_t*, size_t, con
 pmix_status_t on_fence(const pmix_proc_t* processes, size_t count, const pmix_info_t* infos,
                        size_t info_count, char* data, size_t size, pmix_modex_cbfunc_t callback,
                        void* context) {
-  return request_fence({processes, count}, {infos, info_count}, {data, size},
+  return request_fence({processes, count}, {infos, info_count}, "", {data, size},
                        report_data(callback, context));
 }
 
+template <bool connects>
 pmix_status_t on_connect(const pmix_proc_t* processes, size_t count, const pmix_info_t* infos,
                          size_t info_count, pmix_op_cbfunc_t callback, void* context) {
-  return request_fence({processes, count}, {infos, info_count}, "",
-                       report_status(callback, context, PMIX_ERR_NOT_FOUND));
+  return request_fence({processes, count}, {infos, info_count}, connects ? "connect" : "disconnect",
+                       "", report_status(callback, context, PMIX_ERR_NOT_FOUND));
 }
 
 // Behind MPI_Comm_create_from_group: a fence, and a number that no other group has.
-pmix_status_t on_group(pmix_group_operation_t, char*, const pmix_proc_t* processes, size_t count,
-                       const pmix_info_t*, size_t, pmix_info_cbfunc_t callback, void* context) {
-  return request_fence({processes, count}, {}, "group", [=](const Done& done) {
-    auto* results = new InfoList;
-    results->add(PMIX_GROUP_CONTEXT_ID, &done.serial, PMIX_SIZE);
-    callback(
-        status_of(done, PMIX_ERR_NOT_FOUND), results->data(), results->size(), context,
-        [](void* held) { delete static_cast<InfoList*>(held); }, results);
-  });
+pmix_status_t on_group(pmix_group_operation_t operation, char* name, const pmix_proc_t* processes,
+                       size_t count, const pmix_info_t* infos, size_t info_count,
+                       pmix_info_cbfunc_t callback, void* context) {
+  // Unless this is done at once, libpmix 5 asks a second time.
+  if (operation == PMIX_GROUP_DESTRUCT && find_info({infos, info_count}, PMIX_GROUP_LOCAL_ONLY)) {
+    return PMIX_OPERATION_SUCCEEDED;
+  }
+  std::vector members(processes, processes + count);
+  return request_fence(members, {infos, info_count}, fmt::format("group {}", name), "number",
+                       [=](const Done& done) mutable {
+                         auto* results = new InfoList;
+                         // libpmix 5 fails the group without this.
+                         const pmix_data_array_t array{PMIX_PROC, members.size(), members.data()};
+                         results->add(PMIX_GROUP_MEMBERSHIP, &array, PMIX_DATA_ARRAY);
+                         results->add(PMIX_GROUP_CONTEXT_ID, &done.serial, PMIX_SIZE);
+                         callback(
+                             status_of(done, PMIX_ERR_NOT_FOUND), results->data(), results->size(),
+                             context, [](void* held) { delete static_cast<InfoList*>(held); },
+                             results);
+                       });
 }
 
 pmix_status_t on_direct_fetch(const pmix_proc_t* process, const pmix_info_t*, size_t,
@@ -246,8 +262,8 @@ pmix_server_module_t make_upcalls(Link& link, const Namespaces& namespaces) {
           .lookup = on_lookup,
           .unpublish = on_unpublish,
           .spawn = on_spawn,
-          .connect = on_connect,
-          .disconnect = on_connect,
+          .connect = on_connect<true>,
+          .disconnect = on_connect<false>,
           .job_control = on_job_control,
           .group = on_group};
 }

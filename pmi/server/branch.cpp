@@ -42,7 +42,7 @@ bool Branch::is_stalled(int group) const {
 
 // As a fence, for the root to name who is missing from it.
 void Branch::report_stall(int group) {
-  fence({{{group, all_ranks}}, 1, {}, true}, [](LogRange) {});
+  fence({plain_fence(group), 1, {}, true}, [](LogRange) {});
 }
 
 // Keys
@@ -116,17 +116,17 @@ void Branch::read_log(LogRange range, std::function<void(Pairs)> done) {
 // Fences
 
 void Branch::fence(Arrival arrival, Released released) {
-  const Participants participants = arrival.participants;
-  Fence& fence = fences_[participants];
+  const FenceName name = arrival.fence;
+  Fence& fence = fences_[name];
   fence.local_ranks += arrival.ranks;
   fence.waiters.push_back(std::move(released));
-  GroupState* group = whole_group(participants);
+  GroupState* group = whole_group(name.participants);
   if (group && fence.local_ranks == group->description.local_ranks.size()) {
     fence.own.swap(group->unfenced);
     arrival.entries.insert(arrival.entries.end(), fence.own.begin(), fence.own.end());
   }
   merge(fence.held, std::move(arrival));
-  forward(participants);
+  forward(name);
 }
 
 Branch::GroupState* Branch::whole_group(const Participants& participants) {
@@ -135,9 +135,9 @@ Branch::GroupState* Branch::whole_group(const Participants& participants) {
 }
 
 // Only for a whole group do we know who is still to come below us, and so can merge arrivals.
-void Branch::forward(const Participants& participants) {
-  Fence& fence = fences_.at(participants);
-  const GroupState* group = whole_group(participants);
+void Branch::forward(const FenceName& name) {
+  Fence& fence = fences_.at(name);
+  const GroupState* group = whole_group(name.participants);
   const bool more_to_come = group && !group->depleted &&
                             (fence.local_ranks < group->description.local_ranks.size() ||
                              fence.children.size() < group->description.children.size());
@@ -145,8 +145,8 @@ void Branch::forward(const Participants& participants) {
 }
 
 void Branch::take(const Release& release, std::string_view bytes) {
-  Fence fence = std::move(fences_.at(release.participants));
-  fences_.erase(release.participants);
+  Fence fence = std::move(fences_.at(release.fence));
+  fences_.erase(release.fence);
   // Children get the release before any answer that reflects it.
   for (const int child : fence.children) listener_.send_to_child(child, std::string(bytes));
   cache_.receive(release, std::move(fence.own));
@@ -160,8 +160,9 @@ void Branch::take(Depleted depleted, std::string_view bytes) {
   for (const int child : group->second.description.children) {
     listener_.send_to_child(child, std::string(bytes));
   }
-  const auto fence = fences_.find({{depleted.group, all_ranks}});
-  if (fence != fences_.end() && fence->second.held.ranks > 0) forward(fence->first);
+  for (const auto& [name, fence] : fences_) {
+    if (fence.held.ranks > 0) forward(name);
+  }
 }
 
 // Questions
@@ -202,11 +203,11 @@ void Branch::take(Reply reply) {
 // The tree
 
 void Branch::relay(int child, Arrival arrival) {
-  const Participants participants = arrival.participants;
-  Fence& fence = fences_[participants];
+  const FenceName name = arrival.fence;
+  Fence& fence = fences_[name];
   fence.children.insert(child);
   merge(fence.held, std::move(arrival));
-  forward(participants);
+  forward(name);
 }
 
 void Branch::relay(int child, const KeysWanted& wanted) {

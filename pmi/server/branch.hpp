@@ -36,6 +36,11 @@ class Branch {
   void socket_closed(RankId rank);
   bool has_exited(RankId rank) const { return groups_.at(rank.group).exited.contains(rank.rank); }
 
+  int live_ranks(int group) const {
+    const GroupState& state = groups_.at(group);
+    return static_cast<int>(state.description.local_ranks.size() - state.exited.size());
+  }
+
   // MPI_Init may wait for the host's other ranks where we cannot see it: MPICH 5 in shared memory,
   // Open MPI in a fence that libpmix shows us only when it is full. So the protocols note its
   // signs, and the launcher reports a stall if such a rank outlasts a host-mate that never spoke.
@@ -84,7 +89,7 @@ class Branch {
   };
 
   GroupState* whole_group(const Participants& participants);
-  void forward(const Participants& participants);
+  void forward(const FenceName& name);
   void end_hopeless_waits(GroupState& group);
   template <typename Routed>
   bool passed_down(Routed& message);
@@ -106,7 +111,7 @@ class Branch {
   Cache cache_;
   std::map<int, GroupState> groups_;
   std::map<RankId, Standing> standings_;
-  std::map<Participants, Fence> fences_;
+  std::map<FenceName, Fence> fences_;
   std::map<int, Respond> asked_;
   int last_ticket_ = 0;
   RankDataSource rank_data_;

@@ -16,7 +16,7 @@ std::string log_key(int group, std::string_view key) {
 }
 
 void merge(Arrival& merged, Arrival arrival) {
-  merged.participants = std::move(arrival.participants);
+  merged.fence = std::move(arrival.fence);
   merged.ranks += arrival.ranks;
   merged.by_socket |= arrival.by_socket;
   merged.entries.insert(merged.entries.end(), std::make_move_iterator(arrival.entries.begin()),

@@ -21,6 +21,17 @@ namespace roster::pmi {
 using Participants = std::vector<RankId>;
 inline constexpr int all_ranks = -1;
 
+// The same ranks may be in several fences at once, if those are for different PMIx operations.
+struct FenceName {
+  Participants participants;
+  std::string purpose;  // empty for a plain fence
+
+  auto operator<=>(const FenceName&) const = default;  // NOLINT(modernize-use-nullptr): false alarm
+  auto fields() { return std::tie(participants, purpose); }
+};
+
+inline FenceName plain_fence(int group) { return {{{group, all_ranks}}}; }
+
 struct LogRange {
   std::size_t begin = 0;
   std::size_t end = 0;
@@ -110,11 +121,11 @@ struct Reply {
 // Upward.
 
 struct Arrival {
-  Participants participants;
+  FenceName fence;
   int ranks = 0;
   Pairs entries;
   bool by_socket = false;  // in PMI-1 or PMI-2, so the others need their sockets too
-  auto fields() { return std::tie(participants, ranks, entries, by_socket); }
+  auto fields() { return std::tie(fence, ranks, entries, by_socket); }
 };
 
 struct Departure {
@@ -144,11 +155,11 @@ struct Serving {
 // Downward.
 
 struct Release {
-  Participants participants;
+  FenceName fence;
   LogRange added;
   std::size_t settled = 0;  // no entry from here on replaces an earlier one
   Pairs entries;            // all that were added, or none
-  auto fields() { return std::tie(participants, added, settled, entries); }
+  auto fields() { return std::tie(fence, added, settled, entries); }
 };
 
 // A rank of the group has departed: arrivals must go up at once, for the root to see who is stuck.

@@ -9,7 +9,11 @@ namespace {
 constexpr int most_pairs = 1000;
 
 Pairs outcome_one(bool ok, std::string_view failure) {
-  return {{"rc", ok ? "0" : "1"}, {"msg", std::string(ok ? "success" : failure)}};
+  Pairs fields;
+  fields.reserve(3);  // a get adds its value
+  fields.emplace_back("rc", ok ? "0" : "1");
+  fields.emplace_back("msg", ok ? "success" : failure);
+  return fields;
 }
 
 // The fields PREFIX_key_0, PREFIX_val_0 and so on.

@@ -26,10 +26,12 @@ class Root::State {
   }
 
   void receive(int child, Arrival arrival) {
-    const auto fence = fences_.try_emplace(arrival.participants).first;
+    const auto fence = fences_.try_emplace(arrival.fence).first;
     fence->second.children.insert(child);
     merge(fence->second.merged, std::move(arrival));
-    if (fence->second.merged.ranks < count(fence->first)) return check_fence(fence->first);
+    if (fence->second.merged.ranks < count(fence->first.participants)) {
+      return check_fence(fence->second.merged);
+    }
     release(std::move(fences_.extract(fence).mapped()));
   }
 
@@ -41,10 +43,12 @@ class Root::State {
       const std::string notice = pack_downward(Depleted{departure.rank.group});
       for (const int child : group.description.children) listener_.send_to_child(child, notice);
     }
-    for (const auto& [participants, fence] : fences_) check_fence(participants);
+    for (const auto& [name, fence] : fences_) check_fence(fence.merged);
     if (departure.lives_on) return;
     servers_.erase(departure.rank);
-    for (const int ticket : tickets_about(departure.rank)) settle(ticket, {});
+    if (const auto asked = tickets_about_.extract(departure.rank)) {
+      for (const int ticket : asked.mapped()) settle(ticket, {});
+    }
   }
 
   void receive(int child, const KeysWanted& wanted) {
@@ -62,7 +66,7 @@ class Root::State {
     for (const int number : serving.ranks) {
       const RankId rank{serving.group, number};
       servers_[rank] = serving.route;
-      for (const int ticket : tickets_about(rank))
+      for (const int ticket : tickets_about_[rank])
         send(Call{serving.route, ticket, RankData{rank}});
     }
   }
@@ -78,7 +82,10 @@ class Root::State {
   void receive(int /*child*/, Reply reply) { settle(reply.ticket, std::move(reply.answer)); }
 
   void settle(int ticket, Answer answer) {
-    if (auto open = open_.extract(ticket)) open.mapped().respond(std::move(answer));
+    const auto open = open_.extract(ticket);
+    if (!open) return;
+    if (const auto about = open.mapped().about) tickets_about_[*about].erase(ticket);
+    open.mapped().respond(std::move(answer));
   }
 
   const std::string& name_of(int group) const { return groups_.at(group).description.name; }
@@ -114,23 +121,22 @@ class Root::State {
     return ranks;
   }
 
-  void check_fence(const Participants& participants) {
-    for (const auto& [group, rank] : participants) {
+  void check_fence(const Arrival& so_far) {
+    for (const auto& [group, rank] : so_far.fence.participants) {
       const std::set<int>& departed = groups_.at(group).departed;
       const auto missing = rank == all_ranks ? departed.begin() : departed.find(rank);
       if (missing != departed.end() && !std::exchange(broken_, true)) {
         listener_.fence_broken({group, *missing});
       }
       const std::set<int>& closed = groups_.at(group).closed;
-      if (fences_.at(participants).merged.by_socket && !closed.empty() &&
-          !std::exchange(broken_, true)) {
+      if (so_far.by_socket && !closed.empty() && !std::exchange(broken_, true)) {
         listener_.fence_abandoned({group, *closed.begin()});
       }
     }
   }
 
   void release(Fence fence) {
-    Release release{std::move(fence.merged.participants), {.begin = log_.size()}};
+    Release release{std::move(fence.merged.fence), {.begin = log_.size()}};
     std::size_t bytes = 0;
     for (auto& [key, value] : fence.merged.entries) {
       bytes += key.size() + value.size();
@@ -141,14 +147,6 @@ class Root::State {
     if (bytes <= eager_bytes) release.entries = log_.copy(release.added);
     const std::string message = pack_downward(std::move(release));
     for (const int child : fence.children) listener_.send_to_child(child, message);
-  }
-
-  std::vector<int> tickets_about(RankId rank) const {
-    std::vector<int> tickets;
-    for (const auto& [ticket, question] : open_) {
-      if (question.about == rank) tickets.push_back(ticket);
-    }
-    return tickets;
   }
 
   template <typename NameQuestion>
@@ -172,6 +170,7 @@ class Root::State {
   void serve(RankData question, const Respond& respond) {
     if (groups_.at(question.rank.group).departed.contains(question.rank.rank)) return respond({});
     open_[++last_ticket_] = {respond, question.rank};
+    tickets_about_[question.rank].insert(last_ticket_);
     if (const auto server = servers_.find(question.rank); server != servers_.end()) {
       send(Call{server->second, last_ticket_, question});
     }
@@ -186,11 +185,12 @@ class Root::State {
   std::map<int, GroupState> groups_;
   std::map<std::string, int> group_ids_;
   Log log_;
-  std::map<Participants, Fence> fences_;
+  std::map<FenceName, Fence> fences_;
   bool broken_ = false;
   Names names_;
   std::map<RankId, Route> servers_;
   std::map<int, OpenQuestion> open_;
+  std::map<RankId, std::set<int>> tickets_about_;
   int last_ticket_ = 0;
 };
 

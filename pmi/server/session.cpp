@@ -101,7 +101,7 @@ void Session::charge(std::string_view key, std::string_view value) {
 
 void Session::join_fence(const Responder& reply, const Pairs& fields) {
   branch_.set_standing(rank(), Standing::unfinished);
-  branch_.fence({{{rank().group, all_ranks}}, 1, {}, true},
+  branch_.fence({plain_fence(rank().group), 1, {}, true},
                 [reply, fields](LogRange) { reply(fields); });
 }
 

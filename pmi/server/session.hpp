@@ -15,7 +15,7 @@ namespace roster::pmi {
 
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  using Send = std::function<void(std::string_view)>;
+  using Send = std::function<void(std::string)>;
   // Turns the PMI_ID of a connection to our port into its rank.
   using Identify = std::function<std::optional<RankId>(int id)>;
 

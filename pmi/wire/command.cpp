@@ -9,6 +9,7 @@ namespace roster::pmi {
 namespace {
 
 constexpr std::size_t length_width = 6;
+constexpr std::size_t usual_fields = 4;
 
 [[noreturn]] void reject(std::string_view bytes) {
   fail("{} is not a PMI command", excerpt(bytes));
@@ -36,6 +37,7 @@ Command named(Command command) {
 // rest of the line.
 Command parse_line(std::string_view line) {
   Command command;
+  command.fields.reserve(usual_fields);
   while (!line.empty()) {
     const std::string_view word =
         line.starts_with("value=") ? line : line.substr(0, line.find(' '));
@@ -124,14 +126,21 @@ std::optional<Command> decode(Version version, std::string_view& input) {
 }
 
 std::string encode(Version version, const Command& command) {
-  std::string text = "cmd=" + command.name;
+  std::size_t size = command.name.size() + std::string_view("cmd=\n").size();
+  for (const auto& [key, value] : command.fields) size += key.size() + value.size() + 2;
+  std::string text;
+  text.reserve(size);
+  text.append("cmd=").append(command.name);
   for (const auto& [key, value] : command.fields) {
     text.append(version == Version::one ? " " : ";").append(key).append("=");
-    for (const char letter : value) {
-      text.append(version == Version::two && letter == ';' ? 2 : 1, letter);
+    std::string_view rest = value;
+    for (std::size_t at = 0; version == Version::two && (at = rest.find(';')) != rest.npos;
+         rest.remove_prefix(at + 1)) {
+      text.append(rest.substr(0, at)).append(";;");
     }
+    text.append(rest);
   }
-  if (version == Version::one) return text + '\n';
+  if (version == Version::one) return std::move(text) + '\n';
   return fmt::format("{:<{}}{};", text.size() + 1, length_width, text);
 }
 

@@ -69,6 +69,7 @@ int main(int argc, char** argv) {
   }
   ask("cmd=barrier_in\n");
   if (rank == 0) printf("%f\n", now() - start);
+  ask("cmd=barrier_in\n");  // or the others' exits would compete with rank 0 for the CPUs
   ask("cmd=finalize\n");
   return 0;
 }

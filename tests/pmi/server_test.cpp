@@ -231,7 +231,7 @@ TEST_CASE("a fence over some ranks needs those alone") {
   for (const int rank : {2, 5}) {
     CHECK(gathered.empty());
     Branch& branch = tree.branch_of(rank);
-    branch.fence({{{0, 2}, {0, 5}}, 1, {{std::to_string(rank), std::string(5000, 'x')}}},
+    branch.fence({{{{0, 2}, {0, 5}}}, 1, {{std::to_string(rank), std::string(5000, 'x')}}},
                  [&](LogRange added) {
                    branch.read_log(added,
                                    [&](Pairs entries) { gathered.push_back(std::move(entries)); });
@@ -254,7 +254,7 @@ TEST_CASE("the root's traffic grows with the keys, not with hosts times keys") {
 }
 
 TEST_CASE("a damaged message between vertices is an error") {
-  const std::string whole = pack_upward(Arrival{{{0, all_ranks}}, 2, {{"key", "value"}}});
+  const std::string whole = pack_upward(Arrival{plain_fence(0), 2, {{"key", "value"}}});
   for (std::size_t length = 0; length < whole.size(); ++length) {
     CHECK_THROWS_AS(unpack_upward(whole.substr(0, length)), Error);
   }

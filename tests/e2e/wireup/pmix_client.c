@@ -1,6 +1,7 @@
 // pmix_client MODE: the parts of PMIx that an MPI program does not show, with libpmix as the
 // client.
 #include <pmix.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,20 +71,32 @@ static void use_names(void) {
   MUST(PMIx_Fence(NULL, 0, NULL, 0));
 }
 
+static sem_t formed;
+
+static void show_group(pmix_status_t status, pmix_info_t* results, size_t count, void* name,
+                       pmix_release_cbfunc_t release, void* held) {
+  MUST(status);
+  for (size_t index = 0; index < count; ++index) {
+    if (!PMIX_CHECK_KEY(&results[index], PMIX_GROUP_CONTEXT_ID)) continue;
+    printf("%s %zu\n", (char*)name, results[index].value.data.size);
+  }
+  if (release) release(held);
+  sem_post(&formed);
+}
+
+// Two at once, which the two ranks begin in opposite orders.
 static void form_groups(void) {
   const bool yes = true;
   const pmix_info_t numbered = info(PMIX_GROUP_ASSIGN_CONTEXT_ID, &yes, PMIX_BOOL);
   const pmix_proc_t pair[] = {peer(0), peer(1)};
-  for (const char* name = "ab"; *name; ++name) {
-    pmix_info_t* results = NULL;
-    size_t count = 0;
-    MUST(PMIx_Group_construct(name, pair, 2, &numbered, 1, &results, &count));
-    for (size_t index = 0; index < count; ++index) {
-      if (!PMIX_CHECK_KEY(&results[index], PMIX_GROUP_CONTEXT_ID)) continue;
-      printf("%s %zu\n", name, results[index].value.data.size);
-    }
-    MUST(PMIx_Group_destruct(name, NULL, 0));
+  char* names[] = {"a", "b"};
+  sem_init(&formed, 0, 0);
+  for (unsigned turn = 0; turn < 2; ++turn) {
+    char* name = names[(turn + self.rank) % 2];
+    MUST(PMIx_Group_construct_nb(name, pair, 2, &numbered, 1, show_group, name));
   }
+  for (unsigned turn = 0; turn < 2; ++turn) sem_wait(&formed);
+  for (unsigned turn = 0; turn < 2; ++turn) MUST(PMIx_Group_destruct(names[turn], NULL, 0));
 }
 
 static void show_binding(void) {
@@ -108,7 +121,8 @@ int main(int argc, char** argv) {
   const char* mode = argv[argc - 1];
   MUST(PMIx_Init(&self, NULL, 0));
   if (strcmp(mode, "fetch") == 0) exchange(0);
-  if (strcmp(mode, "pair") == 0) exchange(1);
+  if (strcmp(mode, "slow-pair") == 0 && self.rank == 1) sleep(3);
+  if (strstr(mode, "pair")) exchange(1);
   if (strcmp(mode, "names") == 0) use_names();
   if (strcmp(mode, "groups") == 0) form_groups();
   if (strcmp(mode, "linger") == 0) linger();

@@ -73,6 +73,21 @@ def test_spawn(build, library, hosts, info, children):
 
 
 @pytest.mark.cluster
+@pytest.mark.parametrize("per_host", [2, 4])
+def test_sessions(build, library, per_host):
+    if library == "roster":
+        pytest.skip("our library has no sessions")
+    if library == "mpich" and per_host < 4:
+        pytest.skip("this library may hang as it ends across hosts, under any launcher")
+    job = mpirun(*TWO_HOSTS, "-ppn", per_host, "-n", 4, build("sessions", library))
+    if job.returncode == 77:
+        pytest.skip("this library is older than sessions")
+    assert job.returncode == 0, job.stderr
+    assert sorted(line for line in job.stdout.splitlines() if "UCX" not in line) == [
+        "0: 6 2", "1: 6 4", "2: 6 2", "3: 6 4"]
+
+
+@pytest.mark.cluster
 def test_open_mpi_fetches_addresses_directly(build, open_mpi):
     check_world(output_of(*TWO_HOSTS, "-ppn", 2, "-n", 4, build("world", open_mpi),
                           env={"OMPI_MCA_pmix_base_collect_data": "0"}), [0, 0, 1, 1])

@@ -1,10 +1,13 @@
 """PMI-1 from a shell, PMI-2 from Slurm's libpmi2, and PMIx from libpmix."""
 import os
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import MPIRUN, PROGRAMS, mpirun, output_of, quoted, run
+from harness import MPIRUN, PROGRAMS, mpirun, output_of, quoted, run, succeed
 
 PMI2 = PROGRAMS / "pmi2_client"
 PMIX = PROGRAMS / "pmix_client"
@@ -162,6 +165,30 @@ def test_pmix_fence_names_a_rank_that_has_finalized(waiter, leaver):
     assert "rank 1" in job.stderr and "fence" in job.stderr
 
 
+@pytest.mark.parametrize("hosts, mode", [
+    ([], "pair"), pytest.param([*APART, "-ppn", 3], "fence", marks=pytest.mark.cluster),
+], ids=["named ranks", "all ranks"])
+def test_pmix_fence_that_opens_between_finalize_and_exit(hosts, mode, tmp_path):
+    late = f"until [ -e 1 -a -e 2 ]; do sleep 0.1; done; exec {quoted(PMIX)} {mode}"
+    job = mpirun(*hosts, "-n", 1, "sh", "-c", late, ":",
+                 "-n", 2, "sh", "-c", f"{quoted(PMIX)} leave; touch $PMI_RANK; sleep 0.5", ":",
+                 "-n", 1, PMIX, mode, cwd=tmp_path)
+    assert job.returncode != 0
+    assert "fence" in job.stderr.lower()
+
+
+def test_pmix_client_may_connect_after_a_host_mate_has_gone():
+    # On one CPU, the server often hears of a rank's exit before it has read its connection's end.
+    in_waves = f"sleep 0.$((PMI_RANK / 4)); exec {quoted(PMIX)} leave"
+    for cpu in sorted(os.sched_getaffinity(0))[:2]:
+        succeed("taskset", "-c", cpu, MPIRUN, "-n", 24, "sh", "-c", in_waves)
+
+
+def test_pmix_ranks_may_outlast_one_that_has_finalized():
+    assert lines_of("-n", 2, PMIX, "slow-pair", ":", "-n", 1, PMIX, "leave") == [
+        "0 read 101", "1 read 100"]
+
+
 def test_rank_that_needs_no_other_may_outlast_a_silent_one():
     assert output_of("-n", 1, *pmi_shell("sleep 4.5; echo done"), ":", "-n", 1, "true") == "done\n"
 
@@ -197,6 +224,21 @@ def test_pmix_server_starts_only_for_a_client(tmp_path):
     assert before == "sh\n"
     assert "roster-pmix" in after
     assert "libpmix" not in run("ldd", MPIRUN).stdout
+
+
+@pytest.mark.parametrize("fits", [True, False], ids=["fit to serve", "unfit"])
+def test_pmix_server_takes_its_clients_newer_library(fits, tmp_path):
+    ours = Path(re.search(r"=> (.*libpmix\S*)", run("ldd", PMIX).stdout)[1])
+    if ours.resolve().name.startswith("libpmix.so.2.13.") or "asan" in run("ldd", PMIX).stdout:
+        pytest.skip("the server has libpmix 5 already, or a sanitizer that refuses a preload")
+    newer = shutil.copy(ours, tmp_path / "libpmix.so.2.13.0")
+    (tmp_path / ours.name).symlink_to(newer)
+    if not fits:
+        (tmp_path / "libstdc++.so.6").write_text("only the server needs this")
+    script = (f"export LD_LIBRARY_PATH={quoted(tmp_path)}; {quoted(PMIX)} fence && "
+              "cat /proc/$(pgrep -P $PPID roster-pmix)/maps")
+    maps = output_of("-n", 1, "sh", "-c", script)
+    assert str(newer if fits else ours.resolve()) in maps
 
 
 def test_loss_of_the_pmix_server_ends_the_job():
