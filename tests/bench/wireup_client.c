@@ -24,13 +24,23 @@ static void ask(const char* request) {
     abort();
 }
 
+// As with real addresses, compression gains little on it.
+static const char* value_of(int rank, int key) {
+  static char value[101];
+  unsigned long long state = (unsigned long long)rank << 32 | (unsigned)key;
+  for (size_t at = 0; at < sizeof value - 1; ++at) {
+    state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+    value[at] = "0123456789abcdef"[state >> 60];
+  }
+  return value;
+}
+
 static void get_keys_of(int rank, int keys) {
   for (int key = 0; key < keys; ++key) {
     char text[512];
     snprintf(text, sizeof text, "cmd=get kvsname=%s key=address-%d-%d\n", space, rank, key);
     ask(text);
-    snprintf(text, sizeof text, "value=%0100d", rank);
-    if (!strstr(reply, text)) abort();
+    if (!strstr(reply, value_of(rank, key))) abort();
   }
 }
 
@@ -55,8 +65,8 @@ int main(int argc, char** argv) {
   const double start = now();
   for (int key = 0; key < keys; ++key) {
     char text[512];
-    snprintf(text, sizeof text, "cmd=put kvsname=%s key=address-%d-%d value=%0100d\n", space, rank,
-             key, rank);
+    snprintf(text, sizeof text, "cmd=put kvsname=%s key=address-%d-%d value=%s\n", space, rank, key,
+             value_of(rank, key));
     ask(text);
   }
   ask("cmd=barrier_in\n");
