@@ -22,6 +22,11 @@ constexpr double silence_limit = 15;
 constexpr std::size_t secret_size = 16;
 
 Finding cannot_examine(const std::string& cause, const std::string& detail = "") {
+  // The proxy's own libraries are sent with it, but not those of the transports.
+  if (detail.find("error while loading shared libraries") != std::string::npos) {
+    return {Column::proxy, Severity::failure, "the check lacks a library there",
+            "install it; Roster's MPI library needs it too, though other programs can run", detail};
+  }
   return {Column::proxy, Severity::failure, "the proxy cannot run a process: " + cause,
           "see to the cause, which would stop a rank too", detail};
 }

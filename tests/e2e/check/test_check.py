@@ -1,5 +1,6 @@
 """`mpirun --check` on hosts that are really broken."""
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from checks import Check
-from harness import BUILD, MPIRUN, SOURCE, mpirun, run, wait_until
+from harness import BUILD, MPIRUN, SOURCE, mpirun, run, succeed, wait_until
 from launch.jobs import Job, processes_where
 from launch.network import cable_cut, on_host, packets_filtered
 
@@ -103,7 +104,8 @@ def test_programs_that_cannot_run(tmp_path):
                            ("./plain", ("Permission denied", "execute")),
                            ("./dos", ("ends in CR", "#!")),
                            ("./linked", ("libgone.so => not found", "LD_LIBRARY_PATH"))]:
-        Check("-hosts", "localhost", program, cwd=tmp_path).expect({("PROGRAM", "localhost"): words})
+        Check("-hosts", "localhost", program, cwd=tmp_path).expect(
+            {("PROGRAM", "localhost"): words})
     Check("-genv", "LD_LIBRARY_PATH", tmp_path, "./linked", cwd=tmp_path).expect({})
 
 
@@ -147,8 +149,8 @@ def test_many_hosts_fold_and_call_a_few_each():
 def test_a_sound_cluster(options):
     check = Check(*ALL, *options, "hostname").expect({})
     assert not check.warnings and not check.errors
-    assert {hosts: (row["SSH"], row["TCP"], row["PROGRAM"]) for hosts, row in check.rows.items()} == {
-        "node[1-4]": ("ok", "ok, eth0", "ok")}
+    cells = {hosts: (row["SSH"], row["TCP"], row["PROGRAM"]) for hosts, row in check.rows.items()}
+    assert cells == {"node[1-4]": ("ok", "ok, eth0", "ok")}
     assert "all pairs of 4 hosts" in check.text
 
 
@@ -188,6 +190,13 @@ def test_another_version_and_a_proxy_that_was_sent(tmp_path):
             {("PROXY", "node1"): ("it has Roster 0.0.1", "install the same version")})
     assert check.rows["node1"]["SSH"] == "ok"
     assert check.rows["node2"]["PROXY"].endswith(", sent")
+
+
+@cluster
+def test_a_host_that_lacks_a_library_of_the_check():
+    nettle = re.search(r"/\S+/libnettle\S+", succeed("ldd", BUILD / "lib/roster/roster-examiner"))
+    with logins_after("node2", f"mount --bind /dev/null {nettle[0]}"):
+        Check(*ALL).expect({("PROXY", "node2"): ("libnettle", "install it")})
 
 
 @cluster
@@ -273,4 +282,4 @@ def test_a_time_out_or_a_signal_shows_what_is_known(tmp_path):
 @cluster
 def test_the_manual_shows_the_real_columns():
     titles = Check(*ALL).text.split("\n")[0].split()
-    assert titles in [line.split() for line in (SOURCE / "man/mpirun.1.scd").read_text().split("\n")]
+    assert titles in map(str.split, (SOURCE / "man/mpirun.1.scd").read_text().split("\n"))
