@@ -4,7 +4,7 @@
 # Both shells share what follows, up to _roster.
 
 _roster() {
-  local offer choices lead depth expl
+  local offer choices lead depth expl earlier=$compstate[nmatches]
   local -a listed
   _roster_read "$PREFIX" "${(@Q)words[1,CURRENT-1]}"
   [[ $offer == options ]] || compset -p $#lead
@@ -29,6 +29,8 @@ _roster() {
       _normal
       ;;
   esac
+  # After a failure zsh would go on to other completers.
+  ((compstate[nmatches] > earlier))
 }
 
 _roster "$@"

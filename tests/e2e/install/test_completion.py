@@ -96,6 +96,11 @@ def test_tab(shell, typed, expected):
     assert shell.completed(typed).split() == expected.split()
 
 
+@pytest.mark.parametrize("keys", ["mpirun -bind-to soc\t", "mpirun -transport tc\t"])
+def test_a_sole_choice_rings_no_bell(shell, keys):
+    assert "\a" not in shell.screen_after(keys)
+
+
 def test_every_option_is_offered(shell):
     options = set(re.findall(r"(?m)(?:^  |, )-?(-[\w-]+)", output_of("--help=all")))
     assert len(options) > 100 and options <= shell.choices("mpirun -")
