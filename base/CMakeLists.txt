@@ -4,6 +4,7 @@ add_library(roster_base STATIC
   descriptor_passing.cpp
   error.cpp
   format.cpp
+  parcel.cpp
   text.cpp
   wait_board.cpp
   settings/collective_table.cpp

@@ -27,12 +27,14 @@ struct Watch::State : std::enable_shared_from_this<State> {
   State(asio::io_context& context, int descriptor) : stream(context, descriptor) {}
 
   void wait(Stream::wait_type event, Callback callback) {
+    if (resting) stream.assign(resting.release());
     stream.async_wait(event, [alive = weak_from_this(), call = std::move(callback)](auto) {
       if (!alive.expired()) call();
     });
   }
 
   Stream stream;
+  Descriptor resting;  // taken from the stream, and so from epoll
 };
 
 Watch::Watch(Loop& loop, Descriptor descriptor)
@@ -41,7 +43,7 @@ Watch::Watch(Loop& loop, Descriptor descriptor)
   state_->stream.native_non_blocking(true);
 }
 
-int Watch::get() const { return state_->stream.native_handle(); }
+int Watch::get() const { return state_->resting ? state_->resting.get() : state_->stream.native_handle(); }
 
 void Watch::when_readable(Callback callback) {
   state_->wait(State::Stream::wait_read, std::move(callback));
@@ -58,7 +60,14 @@ void Watch::soon(Callback callback) {
              });
 }
 
-Descriptor Watch::release() { return Descriptor(std::exchange(state_, {})->stream.release()); }
+void Watch::rest() {
+  if (!state_->resting) state_->resting.reset(state_->stream.release());
+}
+
+Descriptor Watch::release() {
+  rest();
+  return std::move(std::exchange(state_, {})->resting);
+}
 
 struct Timer::State {
   explicit State(asio::io_context& context) : timer(context) {}

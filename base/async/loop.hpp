@@ -42,6 +42,8 @@ class Watch {
   void when_writable(Callback callback);
   // After the events that are ready now, whatever the descriptor's state.
   void soon(Callback callback);
+  // While nothing is awaited: until the next wait, what arrives does not wake the loop.
+  void rest();
   Descriptor release();
   void close() { state_.reset(); }
 

@@ -1,12 +1,12 @@
 #include "base/async/stream.hpp"
 
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
 
 #include "base/descriptor_passing.hpp"
+#include "base/parcel.hpp"
 
 namespace roster {
 
@@ -39,8 +39,7 @@ std::size_t Stream::read_once() {
 
 void Stream::drain() {
   // Only what is there now: a rank's surviving child might write for ever.
-  int waiting = 0;
-  if (is_open()) ::ioctl(descriptor(), FIONREAD, &waiting);
+  int waiting = is_open() ? static_cast<int>(bytes_waiting(descriptor())) : 0;
   while (waiting > 0 && is_open()) {
     const std::size_t count = read_once();
     waiting = count == 0 ? 0 : waiting - static_cast<int>(count);

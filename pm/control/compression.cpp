@@ -15,6 +15,7 @@ using SizePrefix = std::uint32_t;
 
 constexpr std::size_t smallest_shrunk = 16 << 10;
 constexpr std::size_t largest_shrunk = 16 << 20;
+constexpr int acceleration = 8;  // or LZ4 would be slower than SSH
 constexpr int pause_after_failure = 32;
 
 char* with_room(std::string& buffer, std::size_t size) {
@@ -34,8 +35,8 @@ std::optional<std::string_view> Compression::shrink(std::string_view first,
   const SizePrefix prefix = htole32(size);
   char* const result = with_room(shrunk_, sizeof prefix + size / 2);
   std::memcpy(result, &prefix, sizeof prefix);
-  const int shrunk_size = LZ4_compress_default(whole.data(), result + sizeof prefix,
-                                               static_cast<int>(size), static_cast<int>(size / 2));
+  const int shrunk_size = LZ4_compress_fast(whole.data(), result + sizeof prefix,
+                                               static_cast<int>(size), static_cast<int>(size / 2), acceleration);
   untried_ = shrunk_size == 0 ? pause_after_failure : 0;
   if (shrunk_size == 0) return std::nullopt;
   return std::string_view(result, sizeof prefix + static_cast<std::size_t>(shrunk_size));

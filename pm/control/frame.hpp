@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/parcel.hpp"
+
 namespace roster::control {
 
 // Payloads are the structs of messages.hpp, unless a comment says otherwise.
@@ -57,7 +59,10 @@ struct Frame {
   int proxy = every_proxy;  // where it goes if downwards, where it is from if upwards
   int subject = 0;
   std::string_view payload;
-  bool is_compressed = false;  // only on the wire; a Link neither takes nor gives such frames
+  Parcel* parcel = nullptr;  // output that precedes the payload, from a local proxy; may be taken
+  // Only on the wire; a Link neither takes nor gives such frames.
+  bool is_compressed = false;
+  bool has_parcel = false;
 };
 
 inline constexpr std::size_t header_size = 16;

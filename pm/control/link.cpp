@@ -9,6 +9,7 @@
 #include <cstring>
 #include <span>
 
+#include "base/descriptor_passing.hpp"
 #include "base/error.hpp"
 
 namespace roster::control {
@@ -58,10 +59,26 @@ void Link::make_room() {
   unparsed_ = {received_.get(), unparsed_.size()};
 }
 
+ssize_t Link::receive(std::span<char> room) {
+  if (!allows_parcels_) return ::read(input_.get(), room.data(), room.size());
+  Descriptor pipe;
+  const ssize_t size = receive_with_descriptor(input_.get(), room, pipe);
+  if (pipe) early_parcels_.emplace_back(std::move(pipe));
+  return size;
+}
+
+void Link::complete(Frame& frame, Parcel& parcel) {
+  if (std::exchange(frame.is_compressed, false)) frame.payload = compression_.restore(frame.payload);
+  if (!std::exchange(frame.has_parcel, false)) return;
+  if (early_parcels_.empty()) fail("some output did not arrive; are too many files open?");
+  frame.parcel = &(parcel = std::move(early_parcels_.front()));
+  early_parcels_.pop_front();
+}
+
 bool Link::read_once() {
   make_room();
   const auto used = static_cast<std::size_t>(unparsed_.end() - received_.get());
-  const ssize_t size = ::read(input_.get(), received_.get() + used, capacity_ - used);
+  const ssize_t size = receive({received_.get() + used, capacity_ - used});
   if (size < 0 && errno == EAGAIN) return false;
   if (size <= 0) {
     close(plain_end);
@@ -71,11 +88,10 @@ bool Link::read_once() {
   unparsed_ = {unparsed_.data(), unparsed_.size() + static_cast<std::size_t>(size)};
   while (true) {
     std::optional<Frame> frame;
+    Parcel parcel;
     try {
       frame = take_frame(unparsed_);
-      if (frame && std::exchange(frame->is_compressed, false)) {
-        frame->payload = compression_.restore(frame->payload);
-      }
+      if (frame) complete(*frame, parcel);
     } catch (const Error& error) {
       close(error.what());
       return false;
@@ -87,8 +103,17 @@ bool Link::read_once() {
 
 void Link::send(const Frame& frame, std::string_view more) {
   if (!output_) return;
-  const auto shrunk = compresses_ ? compression_.shrink(frame.payload, more) : std::nullopt;
-  shrunk ? put({frame.kind, frame.proxy, frame.subject, *shrunk, true}, {}) : put(frame, more);
+  Frame wired = frame;
+  if (frame.parcel != nullptr) {
+    unsent_parcel_ = std::exchange(*frame.parcel, {});
+    wired.has_parcel = true;
+  } else if (const auto shrunk = compresses_ ? compression_.shrink(frame.payload, more) : std::nullopt) {
+    wired.payload = *shrunk;
+    wired.is_compressed = true;
+    more = {};
+  }
+  put(wired, more);
+  if (wired.has_parcel) flush();
 }
 
 void Link::send_unhurried(const Frame& frame) {
@@ -107,7 +132,7 @@ void Link::put(const Frame& frame, std::string_view more) {
                                                frame_end}};
   if (!std::exchange(flush_is_due_, true)) output_.soon([this] { flush(); });
   std::size_t written = 0;
-  if (size >= largest_gathered && !is_blocked_) {
+  if (size >= largest_gathered && !is_blocked_ && !unsent_parcel_) {
     std::array<iovec, parts.size()> vectors;
     std::ranges::transform(parts, vectors.begin(), [](std::string_view part) {
       return iovec{const_cast<char*>(part.data()), part.size()};
@@ -129,11 +154,14 @@ void Link::put(const Frame& frame, std::string_view more) {
 void Link::flush() {
   flush_is_due_ = false;
   if (is_blocked_) return;
-  const std::size_t waiting = unsent_.size() - sent_;
-  const ssize_t size = waiting == 0 ? 0 : ::write(output_.get(), unsent_.data() + sent_, waiting);
+  const std::string_view waiting = std::string_view(unsent_).substr(sent_);
+  const ssize_t size = waiting.empty() ? 0
+                       : unsent_parcel_ ? send_with_descriptor(output_.get(), waiting, unsent_parcel_.descriptor())
+                       : ::write(output_.get(), waiting.data(), waiting.size());
   if (size >= 0) {
     sent_ += static_cast<std::size_t>(size);
-  } else if (errno != EAGAIN) {
+    unsent_parcel_ = {};
+  } else if (errno != EAGAIN && errno != ETOOMANYREFS) {
     output_.close();  // the reading side will see the end, after the peer's last words
     sent_ = unsent_.size();
   }

@@ -2,8 +2,10 @@
 // signal or a heartbeat is never stuck behind output; senders bound what they queue by credit.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "base/async/loop.hpp"
@@ -36,6 +38,9 @@ class Link {
   void send_unhurried(const Frame& frame);
   void when_flushed(Callback callback);
   void compress_large_frames() { compresses_ = true; }
+  // For a Unix socket that leads straight to the far link.
+  void allow_parcels() { allows_parcels_ = true; }
+  bool can_send_parcel() const { return allows_parcels_ && !unsent_parcel_; }
 
   // Delivers whatever has already arrived.
   void drain();
@@ -46,6 +51,8 @@ class Link {
  private:
   void await_input();
   bool read_once();
+  ssize_t receive(std::span<char> room);
+  void complete(Frame& frame, Parcel& parcel);
   void make_room();
   void put(const Frame& frame, std::string_view more);
   void flush();
@@ -64,6 +71,9 @@ class Link {
   Timer unhurried_;
   Compression compression_;
   bool compresses_ = false;
+  bool allows_parcels_ = false;
+  Parcel unsent_parcel_;  // goes with the next bytes, so no later than its frame
+  std::deque<Parcel> early_parcels_;
   Callback on_flushed_;
   int unanswered_beats_ = 0;
 };

@@ -80,7 +80,7 @@ void Subtree::connected(Child& child, Descriptor stream, const std::string& setu
     from_below_(frame);
   };
   child.link.emplace(dialer_.loop, std::move(stream), Link::Events{heard, closed});
-  if (child.connection->is_remote()) child.link->compress_large_frames();
+  child.connection->is_remote() ? child.link->compress_large_frames() : child.link->allow_parcels();
   if (!child.connection->has_sent_opening()) child.link->send({Kind::setup, child.id, 0, setup});
   if (options_.heartbeat > 0 && !heartbeat_.pending()) {
     heartbeat_.start(options_.heartbeat, [this] { beat(); });

@@ -41,7 +41,7 @@ control::JobOptions job_options(const Settings& settings, const Request& request
   std::uint64_t number = 0;
   check(::getrandom(&number, sizeof number, 0), "name the job");
   // mpirun may have to hold a window from every proxy.
-  const auto window = std::clamp<std::size_t>((32 << 20) / request.hosts.size(), 64 << 10, 1 << 20);
+  const auto window = std::clamp<std::size_t>((32 << 20) / request.hosts.size(), 64 << 10, 4 << 20);
   return {.name = fmt::format("roster-{:016x}", number),
           .bootstrap = {own_program(), settings.text("ROSTER_LAUNCHER_EXEC"),
                         launcher_arguments(settings),

@@ -148,8 +148,10 @@ void Job::relay_output(OutputStream stream, const control::Frame& frame) {
   const Outcome::Process& process = outcome_.processes().at(frame.subject);
   const Origin origin{process.group, process.rank, frame.proxy,
                       launcher_.group(process.group).plan.host_of(process.rank).name};
+  const std::size_t size = frame.payload.size() + (frame.parcel ? frame.parcel->size() : 0);
+  if (frame.parcel) output_.write(stream, frame.subject, origin, std::move(*frame.parcel));
   output_.write(stream, frame.subject, origin, frame.payload);
-  credit_.received(stream, frame.proxy, frame.payload.size());
+  credit_.received(stream, frame.proxy, size);
 }
 
 void Job::send_input(std::string_view bytes) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -17,7 +18,7 @@ constexpr double prompt_delay = 0.05;
 constexpr std::size_t stdio_block = 4096;
 constexpr std::size_t usual_pipe_size = 65536;
 constexpr std::size_t wide_pipe_size = 1 << 20;
-constexpr double bulk_pause = 50e-6;
+constexpr double bulk_pause = 150e-6;
 // A user's pipes share a quota, past which new ones hold two pages.
 constexpr int most_widened_pipes = 8;
 constexpr std::int64_t last_bytes_per_source = 4 << 20;
@@ -70,6 +71,7 @@ void OutputRelay::pump(int process) {
   if (writers_are_dead_) return loop_.post([this, process] { pump(process); });
   // A stream in full flow is left to fill its pipe: being woken costs more than the copy.
   if (found->second.is_widened && credit_ != credit_before) {
+    found->second.pipe.rest();
     return found->second.pause->start(bulk_pause, [this, process] { pump(process); });
   }
   found->second.pipe.when_readable([this, process] { pump(process); });
@@ -87,10 +89,26 @@ void OutputRelay::close_when_empty() {
   for (const auto& entry : sources_) loop_.post([this, process = entry.first] { pump(process); });
 }
 
+// Leaves the last block or two in the pipe, since they must show where the last line ends,
+// and narrows `room` to them.
+Parcel OutputRelay::pack_bulk(Source& source, std::span<char>& room) {
+  if (!source.is_widened || !(source.is_alone || source.has_short_lines) || !uplink_.link.can_send_parcel()) return {};
+  const std::size_t waiting = bytes_waiting(source.pipe.get());
+  if (waiting < usual_pipe_size) return {};
+  Parcel parcel = Parcel::pack(source.unfinished_line, source.pipe.get(),
+                               waiting - waiting % stdio_block - stdio_block);
+  if (!parcel) return {};
+  room = room.first(std::min(room.size(), source.unfinished_line.size() + waiting - parcel.size()));
+  source.unfinished_line.clear();
+  return parcel;
+}
+
 // False at the end of the stream.
 bool OutputRelay::read_once(int process, Source& source) {
   static std::array<char, wide_pipe_size> block;
-  const ssize_t result = ::read(source.pipe.get(), block.data(), block.size());
+  std::span<char> room(block);
+  Parcel before = pack_bulk(source, room);
+  const ssize_t result = ::read(source.pipe.get(), room.data(), room.size());
   if (result <= 0) return result < 0 && errno == EAGAIN && !writers_are_dead_;
   const auto size = static_cast<std::size_t>(result);
   if (size >= usual_pipe_size && !source.is_widened && widened_pipes_ < most_widened_pipes) {
@@ -99,20 +117,28 @@ bool OutputRelay::read_once(int process, Source& source) {
     source.pause.emplace(loop_);
     ++widened_pipes_;
   }
-  last_bytes_ -= result;
-  relay(process, source, {block.data(), size});
+  last_bytes_ -= static_cast<std::int64_t>(before.size() + size);
+  relay(process, source, {block.data(), size}, std::move(before));
   return true;
 }
 
-void OutputRelay::relay(int process, Source& source, std::string_view bytes) {
-  if (source.is_alone) return send(process, source, bytes);
+void OutputRelay::relay(int process, Source& source, std::string_view bytes, Parcel before) {
+  if (source.is_alone) return send(process, source, bytes, std::move(before));
   const auto* newline = static_cast<const char*>(::memrchr(bytes.data(), '\n', bytes.size()));
+  source.has_short_lines = newline != nullptr && bytes.end() - newline <= std::ptrdiff_t{stdio_block};
+  if (newline == nullptr && source.line_is_begun && bytes.ends_with('\0')) {
+    source.has_short_lines = true;  // as the sink counts them
+    return send(process, source, bytes, std::move(before));
+  }
+  if (newline == nullptr && before) {
+    return relay(process, source, std::string(before.unpack()).append(bytes), {});
+  }
   if (newline == nullptr &&
       (source.line_is_begun || source.unfinished_line.size() + bytes.size() > longest_held_line)) {
     return send(process, source, bytes);
   }
   const auto whole_lines = newline ? static_cast<std::size_t>(newline + 1 - bytes.data()) : 0;
-  if (whole_lines > 0) send(process, source, bytes.substr(0, whole_lines));
+  if (whole_lines > 0) send(process, source, bytes.substr(0, whole_lines), std::move(before));
   source.unfinished_line += bytes.substr(whole_lines);
 
   if (source.unfinished_line.empty() || is_cut_by_buffer(bytes, source.reads_input)) {
@@ -123,9 +149,9 @@ void OutputRelay::relay(int process, Source& source, std::string_view bytes) {
   if (!prompt_timer_.pending()) prompt_timer_.start(prompt_delay, [this] { show_prompts(); });
 }
 
-void OutputRelay::send(int process, Source& source, std::string_view bytes) {
-  uplink_.send(kind_, process, source.unfinished_line, bytes);
-  credit_ -= static_cast<std::int64_t>(source.unfinished_line.size() + bytes.size());
+void OutputRelay::send(int process, Source& source, std::string_view bytes, Parcel before) {
+  credit_ -= static_cast<std::int64_t>(before.size() + source.unfinished_line.size() + bytes.size());
+  uplink_.link.send({kind_, uplink_.proxy, process, source.unfinished_line, before ? &before : nullptr}, bytes);
   source.line_is_begun = !bytes.ends_with('\n');
   source.unfinished_line = std::string();
   prompts_.erase(process);

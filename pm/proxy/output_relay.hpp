@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
 #include "base/async/loop.hpp"
@@ -37,6 +38,7 @@ class OutputRelay {
     bool is_alone = false;
     bool reads_input = false;
     bool is_widened = false;
+    bool has_short_lines = false;
     std::optional<Timer> pause;
     bool line_is_begun = false;  // part of it has been sent
     std::string unfinished_line;
@@ -44,8 +46,9 @@ class OutputRelay {
 
   void pump(int process);
   bool read_once(int process, Source& source);
-  void relay(int process, Source& source, std::string_view bytes);
-  void send(int process, Source& source, std::string_view bytes);
+  Parcel pack_bulk(Source& source, std::span<char>& room);
+  void relay(int process, Source& source, std::string_view bytes, Parcel before);
+  void send(int process, Source& source, std::string_view bytes, Parcel before = {});
   void close(int process);
   void show_prompts();
 

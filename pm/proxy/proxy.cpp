@@ -27,6 +27,8 @@ using control::Kind;
 // What a rank left running in the background may still be writing its last output.
 constexpr double straggler_limit = 1;
 constexpr double straggler_poll = 0.02;
+// mpirun, whose limit is ours, may have to hold dozens.
+constexpr std::size_t descriptors_for_parcels = 4096;
 
 // Everything that exists once the parent has said what this proxy is.
 class Proxy final : public wireup::ProxyListener {
@@ -50,7 +52,11 @@ class Proxy final : public wireup::ProxyListener {
                 input_, output_, errors_, log_}),
         heartbeat_(loop),
         stragglers_(loop) {
-    if (setup_.self.target.method != bootstrap::Method::local) parent.compress_large_frames();
+    if (setup_.self.target.method != bootstrap::Method::local) {
+      parent.compress_large_frames();
+    } else if (raise_descriptor_limit() >= descriptors_for_parcels) {
+      parent.allow_parcels();
+    }
     say_hello();
     if (!setup_.below.empty())
       reserve_descriptors(bootstrap::descriptors_per_connection * setup_.below.size());

@@ -16,7 +16,7 @@ using namespace roster::control;
 
 namespace {
 
-std::string framed(const Frame& frame) {
+std::string bytes_of(const Frame& frame) {
   const auto header = header_of(frame, frame.payload.size());
   return std::string(header.data(), header.size()).append(frame.payload).append(frame_end);
 }
@@ -31,7 +31,7 @@ mpirun::Outcome running_job() {
 }  // namespace
 
 TEST_CASE("a frame is taken only when it is whole") {
-  const std::string stream = framed({Kind::input, 3, -5, "a\nb"}) + framed({Kind::done});
+  const std::string stream = bytes_of({Kind::input, 3, -5, "a\nb"}) + bytes_of({Kind::done});
   for (std::size_t size = 0; size < header_size + 4; ++size) {
     std::string_view part(stream.data(), size);
     CHECK_FALSE(take_frame(part));
@@ -47,7 +47,7 @@ TEST_CASE("a frame is taken only when it is whole") {
 
 TEST_CASE("text between frames is skipped, and text inside one is found out") {
   const std::string noise = "You have new mail.";
-  std::string stream = noise + framed({Kind::input, 0, 0, "abc"});
+  std::string stream = noise + bytes_of({Kind::input, 0, 0, "abc"});
   std::string_view rest = stream;
   CHECK(take_frame(rest).value().payload == "abc");
   rest = stream.insert(stream.size() - 2, noise);

@@ -47,7 +47,7 @@ struct stat status_of(int descriptor) {
 
 Destination standard_destination(int descriptor, const char* name) {
   const auto mode = status_of(descriptor).st_mode;
-  return {descriptor, name, S_ISFIFO(mode) || S_ISSOCK(mode)};
+  return {descriptor, name, S_ISFIFO(mode) || S_ISSOCK(mode), S_ISFIFO(mode), S_ISREG(mode)};
 }
 
 Writer::Events writer_events(const Output::Events& events) {
@@ -94,6 +94,13 @@ void Output::write(OutputStream stream, int process, const Origin& origin, std::
   deliver(stream, process, origin, bytes);
 }
 
+void Output::write(OutputStream stream, int process, const Origin& origin, Parcel parcel) {
+  const bool is_plain = only_process_[stream] < 0 && !is_ordered_ && label_.empty();
+  Sink* sink = is_plain ? sink_for(stream, process, origin) : nullptr;
+  if (sink != nullptr && sink->is_free_for(process)) return sink->write(process, std::move(parcel));
+  if (parcel) write(stream, process, origin, parcel.unpack());
+}
+
 void Output::deliver(OutputStream stream, int process, const Origin& origin,
                      std::string_view bytes) {
   if (!bytes.empty()) {
@@ -134,7 +141,7 @@ Sink* Output::open_file(const std::string& path) {
   }
   if (S_ISREG(status_of(file.descriptor.get()).st_mode)) file.descriptor.reset();
   file.sink =
-      std::make_unique<Sink>(loop_, spool_, file_writer_, Destination{file.descriptor.get(), path});
+      std::make_unique<Sink>(loop_, spool_, file_writer_, Destination{.descriptor = file.descriptor.get(), .name = path, .is_file = !file.descriptor});
   return file.sink.get();
 }
 

@@ -28,6 +28,8 @@ class Output {
 
   // Empty bytes end the process's stream.
   void write(OutputStream stream, int process, const Origin& origin, std::string_view bytes);
+  // The rest of its last line must follow at once.
+  void write(OutputStream stream, int process, const Origin& origin, Parcel parcel);
   // Lets out whatever still waits for a process that will never end its streams.
   void end_all();
 

@@ -8,6 +8,8 @@ namespace roster::mpirun {
 namespace {
 
 constexpr std::size_t smallest_piece = 16384;
+// So much, ending in a zero byte, is no line of text that others must wait for.
+constexpr std::size_t binary_block = 4096;
 constexpr double terminal_patience = 1;
 constexpr double file_patience = 3;
 
@@ -58,7 +60,13 @@ void Sink::write(int source, std::string_view label, std::string_view bytes) {
   if (owner_ == nobody && !label.empty()) end_line();
   emit(labelled(label, bytes, owner_ == source));
   owner_ = source;
-  if (!in_line_) hand_over();
+  if (!in_line_ || (label.empty() && bytes.size() >= binary_block && bytes.ends_with('\0'))) hand_over();
+}
+
+void Sink::write(int source, Parcel parcel) {
+  has_output_ = in_line_ = true;
+  owner_ = source;
+  writer_.write(destination_, std::move(parcel));
 }
 
 void Sink::hold(int source, std::string_view label, std::string_view bytes) {

@@ -13,12 +13,17 @@ namespace roster::mpirun {
 
 constexpr std::size_t write_step = 65536;
 constexpr std::size_t progress_step = 16384;
+constexpr std::size_t file_step = 1 << 20;
 
-void Writer::write(Destination& destination, std::string_view bytes) {
-  // Each time that a full pipe wakes us costs more than copying what it holds.
-  if (bytes.size() >= write_step && !std::exchange(destination.is_widened, true)) {
+// Each time that a full pipe wakes us costs more than copying what it holds.
+void Writer::widen(Destination& destination) {
+  if (destination.is_pipe && !std::exchange(destination.is_widened, true)) {
     ::fcntl(destination.descriptor, F_SETPIPE_SZ, tolerated_backlog);
   }
+}
+
+void Writer::write(Destination& destination, std::string_view bytes) {
+  if (bytes.size() >= write_step) widen(destination);
   if (destination.can_try && is_idle()) {
     const iovec vector{const_cast<char*>(bytes.data()), bytes.size()};
     const ssize_t written = ::pwritev2(destination.descriptor, &vector, 1, -1, RWF_NOWAIT);
@@ -29,22 +34,30 @@ void Writer::write(Destination& destination, std::string_view bytes) {
     // An older kernel, or an error that the thread will meet and report.
     if (written < 0 && errno != EAGAIN) destination.can_try = false;
   }
-  if (!bytes.empty()) enqueue(destination, bytes, nullptr);
+  if (!bytes.empty()) enqueue({&destination, std::string(bytes)});
 }
 
 void Writer::write(Destination& destination, control::Spool::Kept piece) {
-  enqueue(destination, {}, std::move(piece));
+  enqueue({&destination, {}, std::move(piece)});
 }
 
-void Writer::enqueue(Destination& destination, std::string_view bytes, control::Spool::Kept piece) {
-  backlog_ += piece ? piece->size() : bytes.size();
+// Poured into pipes alone: splice() would race with other programs for a shared file's offset.
+void Writer::write(Destination& destination, Parcel parcel) {
+  widen(destination);
+  if (destination.is_pipe && is_idle()) progress_ += parcel.pour(destination.descriptor, false);
+  if (parcel) enqueue({&destination, {}, nullptr, std::move(parcel)});
+}
+
+void Writer::enqueue(Item item) {
+  backlog_ += item.size();
   {
     const std::lock_guard lock(mutex_);
-    if (!piece && !items_.empty() && !items_.back().piece &&
-        items_.back().destination == &destination && items_.back().bytes.size() < write_step) {
-      items_.back().bytes += bytes;
+    Item* const last = items_.empty() ? nullptr : &items_.back();
+    if (last != nullptr && last->destination == item.destination && !item.bytes.empty() &&
+        !last->bytes.empty() && last->size() + item.size() < write_step) {
+      last->bytes += item.bytes;
     } else {
-      items_.push_back({&destination, std::string(bytes), std::move(piece)});
+      items_.push_back(std::move(item));
     }
   }
   has_items_.notify_one();
@@ -55,12 +68,12 @@ void Writer::work() {
   while (true) {
     std::unique_lock lock(mutex_);
     has_items_.wait(lock, [this] { return !items_.empty(); });
-    const Item item = std::move(items_.front());
+    Item item = std::move(items_.front());
     items_.pop_front();
     lock.unlock();
 
+    const std::size_t size = item.size();
     write_item(item);
-    const std::size_t size = item.piece ? item.piece->size() : item.bytes.size();
     const std::size_t left = backlog_ -= size;
     if (left == 0 || (left <= tolerated_backlog && left + size > tolerated_backlog)) {
       loop_.post(events_.caught_up);
@@ -79,15 +92,21 @@ void Writer::reopen(Destination& destination) {
   reopened_.push_back(&destination);
 }
 
-void Writer::write_item(const Item& item) {
+void Writer::write_item(Item& item) {
   Destination& destination = *item.destination;
   if (destination.is_broken) return;
   try {
     if (destination.descriptor < 0) reopen(destination);
+    // What cannot be poured is written, which shows the error.
+    for (std::size_t poured = 1; poured > 0 && item.parcel && destination.is_pipe;) {
+      progress_ += poured = item.parcel.pour(destination.descriptor, true);
+    }
     std::string scratch;
-    std::string_view bytes = item.piece ? item.piece->bytes(scratch) : item.bytes;
+    std::string_view bytes = item.piece    ? item.piece->bytes(scratch)
+                             : item.parcel ? item.parcel.unpack() : item.bytes;
     // In steps, so that a slow consumer can be told from a stuck one.
-    for (std::string_view step; !(step = bytes.substr(0, progress_step)).empty();) {
+    const std::size_t most = destination.is_file ? file_step : progress_step;
+    for (std::string_view step; !(step = bytes.substr(0, most)).empty();) {
       if (!write_all(destination.descriptor, step)) fail_with_errno("write");
       progress_ += step.size();
       bytes.remove_prefix(step.size());

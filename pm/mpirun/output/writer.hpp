@@ -11,6 +11,7 @@
 
 #include "base/async/loop.hpp"
 #include "base/async/process.hpp"
+#include "base/parcel.hpp"
 #include "pm/control/spool.hpp"
 
 namespace roster::mpirun {
@@ -19,6 +20,8 @@ struct Destination {
   int descriptor;  // negative for a regular file, which the writer opens by its name when it must
   std::string name;
   bool can_try = false;  // a pipe or socket, where a write can be tried without waiting
+  bool is_pipe = false;
+  bool is_file = false;
   bool is_widened = false;
   bool is_broken = false;
 };
@@ -37,6 +40,7 @@ class Writer {
   // What is meant for a destination that has failed is dropped.
   void write(Destination& destination, std::string_view bytes);
   void write(Destination& destination, control::Spool::Kept piece);
+  void write(Destination& destination, Parcel parcel);
 
   bool is_idle() const { return backlog_ == 0; }
   bool is_behind() const { return backlog_ > tolerated_backlog; }
@@ -48,13 +52,18 @@ class Writer {
   struct Item {
     Destination* destination;
     std::string bytes;
-    control::Spool::Kept piece;  // in place of the bytes
+    // Either may stand in place of the bytes.
+    control::Spool::Kept piece;
+    Parcel parcel;
+
+    std::size_t size() const { return bytes.size() + parcel.size() + (piece ? piece->size() : 0); }
   };
 
-  void enqueue(Destination& destination, std::string_view bytes, control::Spool::Kept piece);
+  static void widen(Destination& destination);
+  void enqueue(Item item);
   [[noreturn]] void work();
   void reopen(Destination& destination);
-  void write_item(const Item& item);
+  void write_item(Item& item);
 
   Loop& loop_;
   Events events_;
