@@ -11,6 +11,9 @@
 
 namespace roster {
 
+constexpr std::size_t spare_room = 8192;  // for the prefix, and a page that is partly read
+constexpr std::size_t largest_pipe = 1 << 20;
+
 std::size_t bytes_waiting(int descriptor) {
   int waiting = 0;
   ::ioctl(descriptor, FIONREAD, &waiting);
@@ -22,7 +25,8 @@ Parcel::Parcel(Descriptor pipe) : pipe_(std::move(pipe)), size_(bytes_waiting(pi
 Parcel Parcel::pack(std::string_view prefix, int pipe, std::size_t size) {
   try {
     Pipe own = make_pipe();
-    ::fcntl(own.writer.get(), F_SETPIPE_SZ, prefix.size() + size);  // or it takes less
+    ::fcntl(own.writer.get(), F_SETPIPE_SZ,
+            std::min(size + spare_room, largest_pipe));  // or it takes less
     if (!write_all(own.writer.get(), prefix) ||
         ::splice(pipe, nullptr, own.writer.get(), nullptr, size, SPLICE_F_NONBLOCK) <= 0) {
       return {};

@@ -10,6 +10,7 @@ add_library(roster_bootstrap STATIC
   ssh/config.cpp
   ssh/failure.cpp
   ssh/libssh.cpp
+  ssh/refusals.cpp
   ssh/system.cpp)
 target_link_libraries(roster_bootstrap PUBLIC roster_async PRIVATE ${CMAKE_DL_LIBS})
 

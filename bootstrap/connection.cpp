@@ -14,12 +14,13 @@
 #include "bootstrap/keeper_socket.hpp"
 #include "bootstrap/ssh/failure.hpp"
 #include "bootstrap/ssh/libssh.hpp"
+#include "bootstrap/ssh/refusals.hpp"
 
 namespace roster::bootstrap {
 namespace {
 
 constexpr int most_busy_retries = 6;
-constexpr int stream_buffer = 1 << 20;          // a whole window of output
+constexpr int stream_buffer = 1 << 20;          // the largest frame of output
 constexpr std::size_t largest_opening = 16384;  // a socket holds it with nobody reading
 
 // Doubles each time, and is spread out so that the hosts do not all come back together.
@@ -53,7 +54,8 @@ void Connection::ask() {
 }
 
 void Connection::begin_ssh() {
-  begin(dialer_.libssh_route(target_) ? Attempt::libssh : Attempt::ssh);
+  begin(dialer_.libssh_route(target_) && !has_refused_libssh(target_) ? Attempt::libssh
+                                                                      : Attempt::ssh);
 }
 
 void Connection::begin(Attempt attempt, std::string_view opening) {
@@ -108,7 +110,8 @@ void Connection::start_own_carrier(Channels channels) {
                      loop.post([self, end] {
                        if (self.expired()) return;
                        Connection& connection = **self.lock();
-                       if (end == LibsshEnd::hand_over) return connection.begin(Attempt::ssh);
+                       connection.libssh_was_refused_ = end == LibsshEnd::refused;
+                       if (end != LibsshEnd::closed) return connection.begin(Attempt::ssh);
                        connection.carrier_ended("the connection closed");
                      });
                    });
@@ -180,6 +183,7 @@ void Connection::send_reply() {
 }
 
 void Connection::become_ready() {
+  if (libssh_was_refused_) remember_libssh_refusal(target_);
   greeting_.forget_noise();
   diagnostics_text_.clear();
   events_.ready(stream_.release());

@@ -67,6 +67,7 @@ class Connection {
   Events events_;
   Attempt attempt_ = Attempt::fork;
   bool has_sent_opening_ = false;
+  bool libssh_was_refused_ = false;
   int busy_retries_ = 0;
   pid_t process_ = 0;
   Descriptor keeper_;

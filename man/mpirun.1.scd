@@ -151,8 +151,10 @@ If *ssh* _host_ *true* works, so does the launch. Only the SSH port need be
 open, in one direction. All hosts are reached at once through libssh. A host goes
 to the system's *ssh* instead if its configuration holds anything that libssh
 would ignore or weaken (jump hosts, Match, ControlMaster, certificates, a
-post-quantum key exchange and the like), or if libssh cannot log in. *-v* shows
-which was used.
+post-quantum key exchange and the like), or if libssh cannot log in. A host that
+refuses libssh's login and takes *ssh*'s goes straight to *ssh* for a day, since
+newer servers ban an address for failed logins; the marks are in
+_~/.cache/roster/needs-ssh/_. *-v* shows which was used.
 
 A changed or revoked host key is refused, whatever StrictHostKeyChecking says. An
 unknown key follows that setting. On a terminal the questions come one at a
@@ -235,7 +237,9 @@ signal and the grace time, output that nobody has read for 4 s is dropped.
 Lines of different ranks do not mix. An unfinished line, such as a prompt, shows
 after 50 ms, and other ranks' output then waits for its end. After 3 s of such
 waiting (1 s on a terminal) the line is ended with a newline, unless it holds
-binary data. A line that a program's own full buffer has cut waits for its rest. A last line that has no newline gets one only under a label.
+binary data; nothing waits for 4 kB or more that end in a zero byte. A line that
+a program's own full buffer has cut waits for its rest. A last line that has no
+newline gets one only under a label.
 
 # SIGNALS
 

@@ -1,24 +1,27 @@
 #include "base/async/crew.hpp"
 
 #include <algorithm>
+#include <asio/executor_work_guard.hpp>
+#include <asio/io_context.hpp>
 #include <asio/post.hpp>
-#include <asio/thread_pool.hpp>
 #include <atomic>
 #include <latch>
 #include <memory>
-
-#include "base/error.hpp"
+#include <thread>
 
 namespace roster {
 
 void Crew::hire(std::size_t helpers) {
-  if (helpers_ > 0 || helpers == 0) return;
+  if (queue_ == nullptr) queue_ = new asio::io_context;
   try {
-    pool_ = new asio::thread_pool(helpers);
-  } catch (const std::system_error& error) {
-    fail("cannot start a thread: {}", error.code().message());
+    for (; helpers_ < helpers; ++helpers_) {
+      std::thread([queue = queue_, stay = asio::make_work_guard(*queue_)] {
+        queue->run();
+      }).detach();
+    }
+  } catch (const std::system_error&) {
+    if (helpers_ == 0) queue_->restart();  // losing its only guard has stopped it
   }
-  helpers_ = helpers;
 }
 
 void Crew::share(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -34,7 +37,7 @@ void Crew::share(std::size_t count, const std::function<void(std::size_t)>& work
     }
   };
   for (std::size_t taker = 1; taker < std::min(count, helpers_ + 1); ++taker) {
-    asio::post(*pool_, take_part);
+    asio::post(*queue_, take_part);
   }
   take_part();
   task->unfinished.wait();

@@ -6,21 +6,21 @@
 #include <functional>
 
 namespace asio {
-class thread_pool;
+class io_context;
 }
 
 namespace roster {
 
 class Crew {
  public:
-  // Does nothing once there are helpers.
+  // Up to that many in all, as far as the system allows: the caller can do the work alone.
   void hire(std::size_t helpers);
 
   // Returns when work(0) to work(count - 1) have all returned. `work` must not throw.
   void share(std::size_t count, const std::function<void(std::size_t)>& work);
 
  private:
-  asio::thread_pool* pool_ = nullptr;
+  asio::io_context* queue_ = nullptr;
   std::size_t helpers_ = 0;
 };
 

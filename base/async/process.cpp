@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -127,6 +128,15 @@ void reserve_descriptors(std::size_t count) {
   constexpr std::size_t usually_open = 32;
   const std::size_t highest = std::min(usually_open + count, raise_descriptor_limit() - 1);
   const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, highest));
+}
+
+void limit_thread_stacks() {
+  constexpr std::size_t stack_size = 1 << 20;
+  pthread_attr_t attributes;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, stack_size);
+  ::pthread_setattr_default_np(&attributes);
+  ::pthread_attr_destroy(&attributes);
 }
 
 std::string describe_signal(int number) {

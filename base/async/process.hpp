@@ -50,6 +50,9 @@ std::size_t raise_descriptor_limit();
 // descriptor table waits for the kernel's RCU.
 void reserve_descriptors(std::size_t count);
 
+// Or each would be as large as `ulimit -s`, which some users set to many gigabytes.
+void limit_thread_stacks();
+
 // "exited with status 3" or "was killed by signal 11 (SIGSEGV)", from waitpid's status.
 std::string describe_end(int wait_status);
 std::string describe_signal(int number);

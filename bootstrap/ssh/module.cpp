@@ -147,7 +147,7 @@ LibsshEnd roster_run_libssh(const LibsshRequest* request) {
   }
   // The empty passphrase keeps OpenSSL from asking for one on the terminal.
   if (ssh_userauth_publickey_auto(session, nullptr, "") != SSH_AUTH_SUCCESS) {
-    return LibsshEnd::hand_over;
+    return LibsshEnd::refused;
   }
 
   ssh_channel channel = ssh_channel_new(session);  // freed with the session

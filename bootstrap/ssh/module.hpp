@@ -24,6 +24,7 @@ struct LibsshRequest {
 enum class LibsshEnd {
   closed,     // the command ran, or the host must not be tried again
   hand_over,  // nothing ran, and the system's ssh may do better
+  refused,    // the same, after a failed login
 };
 
 // Blocks for the life of the connection. Any number of threads may call it at once.

@@ -68,7 +68,8 @@ ssize_t Link::receive(std::span<char> room) {
 }
 
 void Link::complete(Frame& frame, Parcel& parcel) {
-  if (std::exchange(frame.is_compressed, false)) frame.payload = compression_.restore(frame.payload);
+  if (std::exchange(frame.is_compressed, false))
+    frame.payload = compression_.restore(frame.payload);
   if (!std::exchange(frame.has_parcel, false)) return;
   if (early_parcels_.empty()) fail("some output did not arrive; are too many files open?");
   frame.parcel = &(parcel = std::move(early_parcels_.front()));
@@ -107,7 +108,8 @@ void Link::send(const Frame& frame, std::string_view more) {
   if (frame.parcel != nullptr) {
     unsent_parcel_ = std::exchange(*frame.parcel, {});
     wired.has_parcel = true;
-  } else if (const auto shrunk = compresses_ ? compression_.shrink(frame.payload, more) : std::nullopt) {
+  } else if (const auto shrunk =
+                 compresses_ ? compression_.shrink(frame.payload, more) : std::nullopt) {
     wired.payload = *shrunk;
     wired.is_compressed = true;
     more = {};
@@ -155,8 +157,9 @@ void Link::flush() {
   flush_is_due_ = false;
   if (is_blocked_) return;
   const std::string_view waiting = std::string_view(unsent_).substr(sent_);
-  const ssize_t size = waiting.empty() ? 0
-                       : unsent_parcel_ ? send_with_descriptor(output_.get(), waiting, unsent_parcel_.descriptor())
+  const ssize_t size =
+      waiting.empty()  ? 0
+      : unsent_parcel_ ? send_with_descriptor(output_.get(), waiting, unsent_parcel_.descriptor())
                        : ::write(output_.get(), waiting.data(), waiting.size());
   if (size >= 0) {
     sent_ += static_cast<std::size_t>(size);
@@ -190,7 +193,8 @@ int Link::beat() {
 void Link::close(const std::string& cause) {
   input_.close();
   output_.close();
-  unhurried_.cancel();
+  unsent_.clear();
+  sent_ = 0;
   events_.closed(cause);
 }
 

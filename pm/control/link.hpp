@@ -36,6 +36,7 @@ class Link {
   void send(const Frame& frame, std::string_view more = {});
   // Goes with the next frame, or by itself after a few milliseconds.
   void send_unhurried(const Frame& frame);
+  void flush();  // as much as goes without waiting
   void when_flushed(Callback callback);
   void compress_large_frames() { compresses_ = true; }
   // For a Unix socket that leads straight to the far link.
@@ -55,7 +56,6 @@ class Link {
   void complete(Frame& frame, Parcel& parcel);
   void make_room();
   void put(const Frame& frame, std::string_view more);
-  void flush();
   void close(const std::string& cause);
 
   Watch input_;

@@ -135,6 +135,7 @@ int run(std::span<const char* const> arguments) {
 int main(int count, char** arguments) {
   int status = roster::exit_status::refused;
   roster::lend_arguments({arguments, static_cast<std::size_t>(count)});
+  roster::limit_thread_stacks();
   try {
     status = roster::mpirun::run({arguments, static_cast<std::size_t>(count)});
   } catch (const std::exception& error) {

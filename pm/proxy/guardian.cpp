@@ -1,5 +1,6 @@
 #include "pm/proxy/guardian.hpp"
 
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -22,6 +23,8 @@ constexpr std::string_view path_end("\0", 1);
 
 constexpr std::string_view guardian_name = "roster-guardian";
 constexpr double inner_cleanup_limit = 2;
+// A proxy that outlasts its stream by this much is stopped, or stuck on a dead file system.
+constexpr timespec stuck_proxy_limit{.tv_sec = 3};
 
 struct Kinship {
   pid_t parent = 0;
@@ -71,8 +74,12 @@ int wait_for_proxy(pid_t proxy) {
   sigaddset(&awaited, bootstrap::abandon_signal);
   ::sigprocmask(SIG_BLOCK, &awaited, nullptr);
   int status = 0;
+  bool was_hung_up = false;
   while (::waitpid(proxy, &status, WNOHANG) == 0) {
-    if (::sigwaitinfo(&awaited, nullptr) == bootstrap::abandon_signal) ::kill(proxy, SIGKILL);
+    const int number = ::sigtimedwait(&awaited, nullptr, &stuck_proxy_limit);
+    if (number == bootstrap::abandon_signal || (number < 0 && was_hung_up)) ::kill(proxy, SIGKILL);
+    pollfd stream{STDIN_FILENO, POLLRDHUP, 0};
+    if (number < 0) was_hung_up = ::poll(&stream, 1, 0) > 0;
   }
   return status;
 }

@@ -58,7 +58,10 @@ std::string find_program(const control::App& app, std::string_view search_path) 
 
 Refusal cannot_run(const std::string& program, int error) {
   // The program was there a moment ago, so it is its #! line or its loader that names no file.
-  const char* cause = error == ENOENT ? "its interpreter is not found" : std::strerror(error);
+  const char* cause =
+      error == ENOENT   ? "its interpreter is not found"
+      : error == EAGAIN ? "the limit on processes (ulimit -u, or the cgroup's pids.max) is reached"
+                        : std::strerror(error);
   return {error == ENOENT ? exit_status::not_found : exit_status::cannot_execute,
           fmt::format("cannot run '{}': {}", program, cause)};
 }

@@ -58,9 +58,11 @@ class Proxy final : public wireup::ProxyListener {
       parent.allow_parcels();
     }
     say_hello();
-    if (!setup_.below.empty())
+    if (!setup_.below.empty()) {
+      parent.flush();
       reserve_descriptors(bootstrap::descriptors_per_connection * setup_.below.size());
-    if (!setup_.below.empty()) dialer_.trust_only(setup_.known_hosts);
+      dialer_.trust_only(setup_.known_hosts);
+    }
     below_.start(setup_.below, setup_.known_hosts);
     if (options().heartbeat > 0) heartbeat_.start(options().heartbeat, [this] { beat(); });
   }
@@ -285,6 +287,7 @@ class Proxy final : public wireup::ProxyListener {
   try {
     loop.run();
   } catch (const std::exception& error) {
+    parent.flush();
     leftovers.sweep();
     std::fprintf(stderr, "%s\n", error.what());
     status = bootstrap::proxy_failed;

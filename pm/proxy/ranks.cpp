@@ -27,6 +27,7 @@ constexpr std::size_t descriptors_per_start = 4;
 constexpr std::size_t largest_batch = 32;
 constexpr std::size_t ranks_per_thread = 8;
 constexpr std::size_t most_helpers = 7;
+constexpr double group_poll = 0.5;
 
 // Runs a step of a rank's start, unless an earlier one has failed.
 template <typename Step>
@@ -202,7 +203,10 @@ void Ranks::record(const Start& start) {
   running_.emplace(child, rank);
   services_.signals.watch_child(child, [this, rank, child](int status) {
     running_.erase(child);
-    if (group_remains(child)) leftover_groups_.push_back(child);
+    if (group_remains(child)) {
+      leftover_groups_.push_back(child);
+      if (!group_watch_.pending()) forget_ended_groups();
+    }
     services_.log("rank {} {}", rank.assigned->rank, describe_end(status));
     report_end(rank, {.wait_status = status, .asked_to_end = ending_});
   });
@@ -238,10 +242,16 @@ void Ranks::signal(int number) {
   }
 }
 
+// Soon, since the id of a group that has ended may pass to a stranger's.
+void Ranks::forget_ended_groups() {
+  std::erase_if(leftover_groups_, std::not_fn(group_remains));
+  if (!leftover_groups_.empty()) group_watch_.start(group_poll, [this] { forget_ended_groups(); });
+}
+
 void Ranks::end(int signal_number) {
   services_.signals.reap();  // what has ended already did so by itself
   ending_ = true;
-  std::erase_if(leftover_groups_, std::not_fn(group_remains));
+  forget_ended_groups();
   // A stopped process acts on a signal only once it continues.
   for (const int number : {signal_number, SIGCONT}) {
     signal(number);

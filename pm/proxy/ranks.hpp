@@ -82,6 +82,7 @@ class Ranks {
   void plan_batches(const Group& group);
   App prepare_app(const Group& group, const control::AssignedRank& first_rank);
   void start_some();
+  void forget_ended_groups();
   void equip(Start& start);
   void launch(Start& start) const;
   void record(const Start& start);
@@ -92,6 +93,7 @@ class Ranks {
   std::deque<Rank> unstarted_;
   std::map<pid_t, Rank> running_;
   std::vector<pid_t> leftover_groups_;
+  Timer group_watch_{services_.loop};
   Crew crew_;
   std::size_t batch_size_ = 1;
   Descriptor no_input_;

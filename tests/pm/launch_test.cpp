@@ -16,11 +16,6 @@ using namespace roster::control;
 
 namespace {
 
-std::string bytes_of(const Frame& frame) {
-  const auto header = header_of(frame, frame.payload.size());
-  return std::string(header.data(), header.size()).append(frame.payload).append(frame_end);
-}
-
 mpirun::Outcome running_job() {
   mpirun::Outcome outcome;
   outcome.add_group(0, {.hosts = {{"a"}, {"b"}}, .host_of_rank = {0, 0, 1, 1}});

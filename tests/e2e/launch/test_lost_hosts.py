@@ -33,8 +33,14 @@ def test_a_frozen_host_is_found(hosts, start):
     proxy = state_and_parent(job.pids()[1])[1]
     os.kill(proxy, signal.SIGSTOP)
     assert job.wait() == 255 and "no heartbeat" in job.stderr
-    if hosts[1] != "localhost":
-        os.kill(proxy, signal.SIGCONT)
+    wait_until(lambda: not job.remains())
+
+
+def test_a_frozen_proxy_does_not_outlive_a_killed_launcher(start):
+    job = start(*IDLE)
+    job.wait_for("pid")
+    os.kill(state_and_parent(job.pids()[0])[1], signal.SIGSTOP)
+    job.signal(signal.SIGKILL)
     wait_until(lambda: not job.remains())
 
 

@@ -47,7 +47,7 @@ def add_known_host(line):
 
 
 @contextmanager
-def second_sshd(*options, prepare=":"):
+def second_sshd(*options, prepare=":", log=os.devnull):
     """On node1's other port, after `prepare` has run in a mount namespace of its own."""
     add_known_host(f"[node1]:{OTHER_PORT} {host_key()}")
     configure(f"Host node1\n Port {OTHER_PORT}")
@@ -62,6 +62,8 @@ def second_sshd(*options, prepare=":"):
             "sh",
             "/usr/sbin/sshd",
             "-D",
+            "-E",
+            log,
             "-f",
             HOME.parent / "sshd_config",
             "-p",
@@ -88,6 +90,16 @@ def refusal_of(host):
     assert (job.returncode, job.stdout) == (255, "")
     assert f"cannot start on {host}" in job.stderr
     return job.stderr
+
+
+def test_a_login_that_only_ssh_can_make_fails_just_once(tmp_path):
+    new_key(tmp_path / "authority")
+    sign = ["ssh-keygen", "-q", "-s", tmp_path / "authority", "-I", "test", "-n", "root"]
+    subprocess.run([*sign, SSH / "id_ed25519.pub"], check=True)
+    trust = f"TrustedUserCAKeys={tmp_path}/authority.pub"
+    with second_sshd("AuthorizedKeysFile=none", trust, log=tmp_path / "log"):
+        assert [carrier_to("node1") for _ in range(3)] == ["ssh"] * 3
+    assert (tmp_path / "log").read_text().count("[preauth]") == 1
 
 
 @pytest.mark.parametrize(

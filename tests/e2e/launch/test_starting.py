@@ -141,6 +141,19 @@ def test_512_ranks_start_under_a_low_soft_limit():
     assert (job.returncode, job.stdout) == (0, "1024\n" * 512), job.stderr
 
 
+def test_a_huge_stack_limit_is_for_the_ranks_alone(hosts):
+    limits = "ulimit -s 100000000; ulimit -v 4000000"
+    job = run(*shell(f"{limits}; echo hi | {quoted(MPIRUN)} {' '.join(hosts)} -n 64 cat"))
+    assert (job.returncode, job.stdout) == (0, "hi\n"), job.stderr
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="needs root, to be a user with no other process")
+def test_a_low_limit_on_processes_is_named():
+    become = ["setpriv", "--reuid=64999", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    job = run(*become, "prlimit", "--nproc=8", MPIRUN, "-wdir", "/", "-n", 64, "sleep", 60)
+    assert job.returncode == 126 and "ulimit -u" in job.stderr
+
+
 def test_a_low_hard_limit_is_named():
     job = run(*shell(f"ulimit -n 256; exec {quoted(MPIRUN)} -n 512 echo ran"))
     assert (job.returncode, job.stdout) == (2, "") and "ulimit -H -n) is 256" in job.stderr

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import MPIRUN, mpirun, output_of, quoted, run, wait_until
+from harness import MPIRUN, mpirun, output_of, quoted, run, succeed, wait_until
 from jobs import SAY_PID, Terminal, by_rank, shell, state_and_parent
 
 MEGABYTE = 1 << 20
@@ -127,6 +127,53 @@ def test_lines_never_mix(hosts, label):
         for size in [1, 80, 100000, 5000] * 10
     ]
     assert sorted(printed.splitlines()) == sorted(expected)
+
+
+WRITE_IN_BULK = """
+import os, random, sys
+chance = random.Random(os.environ["PMI_RANK"])
+text = memoryview(open(sys.argv[1] + os.environ["PMI_RANK"], "rb").read())
+while text:
+    text = text[os.write(1, text[:chance.choice([100, 4096, 70001, 900001, 3000000])]):]
+"""
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    """For each rank, 15 MB of numbered lines, a few of them long."""
+    stem = tmp_path_factory.mktemp("logs") / "log"
+    for rank in range(3):
+        sizes = random.Random(rank).choices([60, 5000, 300000], [10000, 10, 1], k=150000)
+        lines = (b"%d %*d\n" % (rank, size, number) for number, size in enumerate(sizes))
+        stem.with_name(f"log{rank}").write_bytes(b"".join(lines))
+    return stem
+
+
+@pytest.mark.parametrize(
+    "options, consumer",
+    [
+        ("", "| cat >out"),
+        ("", "| (sleep 0.3; dd bs=3000 status=none of=out)"),
+        ("", ">out"),
+        ("", ">>out"),
+        ("-output ordered", "| cat >out"),
+        ("-prepend-pattern @", "| cut -c2- >out"),
+        ("-outfile-pattern out", ""),
+    ],
+)
+def test_bulk_lines_arrive_whole_and_in_order(hosts, logs, tmp_path, options, consumer):
+    launch = [MPIRUN, *hosts, "-n", 3, *options.split(), sys.executable, "-c", WRITE_IN_BULK, logs]
+    succeed("bash", "-o", "pipefail", "-c", f'"$@" {consumer}', "bash", *launch, cwd=tmp_path)
+    lines = (tmp_path / "out").read_bytes().splitlines(keepends=True)
+    lines.sort(key=lambda line: line[0])
+    written = b"".join(logs.with_name(f"log{rank}").read_bytes() for rank in range(3))
+    assert digest(b"".join(lines)) == digest(written)
+
+
+def test_jobs_that_share_a_file_lose_nothing(logs, tmp_path):
+    job = f"{MPIRUN} cat {logs}0 {logs}0"
+    succeed(*shell(f"({job} & {job}; wait) >out"), cwd=tmp_path)
+    assert (tmp_path / "out").stat().st_size == 4 * logs.with_name("log0").stat().st_size
 
 
 def test_a_line_written_in_two_parts_is_one(hosts):
