@@ -59,7 +59,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       case 'u': branch.put(0, piece, "value"); break;
       case 'g': branch.get(0, "job", piece, [](auto) {}); break;
       case 'f':
-        branch.fence({{{0, all_ranks}}, 1},
+        branch.fence({plain_fence(0), 1},
                      [&](LogRange added) { branch.read_log(added, [](const Pairs&) {}); });
         break;
       default: break;
