@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -116,6 +117,8 @@ Descriptor start_keeper() {
 
 void stop_keeper() {
   const Descriptor socket = connect_to_keeper();
+  // A keeper that was killed has left its socket.
+  if (!socket && errno == ECONNREFUSED) ::unlink(keeper_socket_path().c_str());
   if (!socket || !write_all(socket.get(), stop_request)) return;
   pollfd hangup{socket.get(), POLLIN, 0};
   constexpr int patience_ms = 10000;

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import subprocess
 import time
@@ -37,6 +38,11 @@ def processes_where(test):
         except OSError:
             pass
     return found
+
+
+def keeper_socket():
+    (path,) = set(re.findall(r"/tmp/roster-keep-\S+", Path("/proc/net/unix").read_text()))
+    return Path(path)
 
 
 class Job:

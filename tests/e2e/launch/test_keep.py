@@ -4,12 +4,11 @@ import os
 import re
 import signal
 import stat
-from pathlib import Path
 
 import pytest
 
 from harness import mpirun, output_of, wait_until
-from jobs import SAY_PID, processes_where, shell, state_and_parent
+from jobs import SAY_PID, keeper_socket, processes_where, shell, state_and_parent
 from network import packets_filtered
 
 pytestmark = pytest.mark.cluster
@@ -22,11 +21,6 @@ def named(*names):
 
 def helpers():
     return named("roster-keeper", "roster-kept", "roster-proxy", "roster-guardian")
-
-
-def keeper_socket():
-    (path,) = set(re.findall(r"/tmp/roster-keep-\S+", Path("/proc/net/unix").read_text()))
-    return Path(path)
 
 
 def carriers(*arguments):
@@ -95,6 +89,15 @@ def test_what_has_died_is_replaced(start, victim):
     wait_until(lambda: not job.remains())
     carriers(*KEPT)
     assert carriers(*KEPT) == {"node1": "keeper", "node2": "keeper"}
+
+
+def test_stopping_removes_the_socket_of_a_keeper_that_was_killed():
+    output_of(*KEPT, "true")
+    socket = keeper_socket()
+    os.kill(*named("roster-keeper"), signal.SIGKILL)
+    wait_until(lambda: not helpers())
+    output_of("--keep", "stop")
+    assert not socket.exists()
 
 
 def test_a_connection_that_died_in_silence_is_replaced():

@@ -1,10 +1,10 @@
 """What launches have added to the private cluster, whose process ids are its own."""
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
-from launch.jobs import processes_where, state_and_parent
+from harness import output_of, wait_until
+from launch.jobs import keeper_socket, processes_where, state_and_parent
 
 
 def send(pid, number):
@@ -23,6 +23,10 @@ class Machines:
         while pid != 0:
             self.known_processes.add(pid)
             pid = state_and_parent(pid)[1]
+        output_of("--keep", "1m", "-hosts", "node1", "true")
+        self.keeper_socket = keeper_socket()
+        output_of("--keep", "stop")
+        wait_until(lambda: not self.stragglers())
 
     def processes(self):
         """Their names, by id."""
@@ -32,12 +36,12 @@ class Machines:
                 names[pid] = Path(f"/proc/{pid}/comm").read_text().strip()
         return names
 
-    def files(self):
-        # Open MPI makes open_mpi.N for an instant, under a name that is no job's own.
-        return {path for folder in self.folders for path in folder.iterdir()
-                if not path.name.startswith("open_mpi.")} - self.known_files
+    def stragglers(self):
+        """An sshd with neither a client nor a command may sit out its own time limit."""
+        return {pid: name for pid, name in self.processes().items() if name != "sshd"}
 
-    @staticmethod
-    def keeper_sockets():
-        bound = Path("/proc/net/unix").read_text()
-        return set(map(Path, re.findall(r"/tmp/roster-keep-\S+", bound)))
+    def files(self):
+        paths = {self.keeper_socket, *(path for it in self.folders for path in it.iterdir())}
+        # Open MPI makes open_mpi.N for an instant, under a name that is no job's own.
+        return {path for path in paths - self.known_files
+                if os.path.lexists(path) and not path.name.startswith("open_mpi.")}

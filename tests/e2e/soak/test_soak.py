@@ -17,7 +17,7 @@ from launch.jobs import SAY_PID, Job, shell, state_and_parent
 from machines import send
 
 pytestmark = pytest.mark.cluster
-FIRST, LAST = map(int, os.environ.get("SOAK_SEEDS", "0-23").split("-"))
+FIRST, LAST = map(int, os.environ.get("SOAK_SEEDS", "0-39").split("-"))
 PATIENCE = 20
 LINES = 20000
 
@@ -145,10 +145,9 @@ def test_a_disturbed_launch(seed, tmp_path, machines, chatter):
         assert job.stdout.count("done\n") == launch.size
         assert job.stdout.count(f"{LINES - 1}\n") >= launch.size * (launch.kind == "plain")
 
-    sockets = machines.keeper_sockets()
     output_of("--keep", "stop")
     with suppress(AssertionError):
-        wait_until(lambda: not machines.processes(), PATIENCE)
-    assert not machines.processes()
+        wait_until(lambda: not machines.stragglers(), PATIENCE)
+    assert not machines.stragglers()
+    output_of("--keep", "stop")  # a keeper that was dying may have met the first
     assert not machines.files()
-    assert not [path for path in sockets if path.exists()]
