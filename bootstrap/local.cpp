@@ -1,11 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <vector>
-
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "bootstrap/carrier.hpp"
 
 namespace roster::bootstrap {
@@ -13,11 +9,7 @@ namespace {
 
 // Descriptors that the user gave us, such as those of <(command), stay for the ranks.
 void close_own_descriptors() {
-  std::vector<int> open;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    open.push_back(to_number<int>(entry.path().filename().native()).value());
-  }
-  for (const int number : open) {
+  for (const int number : open_descriptors()) {
     if (::fcntl(number, F_GETFD) == FD_CLOEXEC) ::close(number);
   }
 }

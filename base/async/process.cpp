@@ -18,6 +18,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace roster {
 namespace {
@@ -64,7 +65,9 @@ int become_program(void* argument) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (::getppid() != birth.parent) ::_exit(EXIT_FAILURE);
   }
-  if (place_descriptors(birth.descriptors) &&
+  const int unneeded = command.first_unneeded_descriptor;
+  if ((unneeded == 0 || ::close_range(unneeded, ~0U, CLOSE_RANGE_UNSHARE) == 0) &&
+      place_descriptors(birth.descriptors) &&
       (command.directory.empty() || ::chdir(command.directory.c_str()) == 0)) {
     if (original_descriptor_limit) ::setrlimit(RLIMIT_NOFILE, &*original_descriptor_limit);
     sigset_t none;
@@ -89,8 +92,9 @@ pid_t spawn(const Command& command) {
   // execvpe copies the argument list to the stack for a script that has no #! line.
   const std::size_t stack_size = 65536 + 16 * birth.arguments.size();
   const auto stack = std::make_unique_for_overwrite<char[]>(stack_size);
-  const pid_t child =
-      ::clone(become_program, stack.get() + stack_size, CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
+  const int flags =
+      CLONE_VM | CLONE_VFORK | SIGCHLD | (command.first_unneeded_descriptor == 0 ? 0 : CLONE_FILES);
+  const pid_t child = ::clone(become_program, stack.get() + stack_size, flags, &birth);
   if (child < 0) throw std::system_error(errno, std::generic_category());
   if (birth.error != 0) {
     ::waitpid(child, nullptr, 0);
@@ -107,6 +111,14 @@ void rename_process(std::string_view name) {
   ::prctl(PR_SET_NAME, std::string(name).c_str());
   std::ranges::fill(argument_bytes, '\0');
   name.copy(argument_bytes.data(), argument_bytes.size());
+}
+
+std::vector<int> open_descriptors() {
+  std::vector<int> open;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    open.push_back(to_number<int>(entry.path().filename().native()).value());
+  }
+  return open;
 }
 
 Descriptor take_over(int standard_stream) {

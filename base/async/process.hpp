@@ -31,6 +31,7 @@ struct Command {
   std::vector<Inherited> descriptors;
   Isolation isolation = Isolation::own_group;
   bool dies_with_us = true;
+  int first_unneeded_descriptor = 0;  // if not 0, ours are not even copied from there on
 };
 
 // Returns once the program runs. Throws std::system_error if it cannot. Any thread may call it.
@@ -39,6 +40,8 @@ pid_t spawn(const Command& command);
 // For ps and pkill. The name also replaces the arguments that main has lent.
 void lend_arguments(std::span<char*> arguments);
 void rename_process(std::string_view name);
+
+std::vector<int> open_descriptors();
 
 // Moves standard input or output to a descriptor that no child inherits.
 Descriptor take_over(int standard_stream);

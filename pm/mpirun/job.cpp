@@ -6,6 +6,7 @@
 
 #include "base/async/process.hpp"
 #include "pm/control/exit_status.hpp"
+#include "pm/map/phrases.hpp"
 #include "pm/mpirun/rank_setting.hpp"
 
 namespace roster::mpirun {
@@ -73,8 +74,8 @@ Order Job::first_order() {
 }
 
 void Job::group_started(const Group& group) {
-  voice_.say(Voice::steps, "starting {} ranks on {} hosts", group.plan.size(),
-             group.plan.machines.size());
+  voice_.say(Voice::steps, "starting {} on {}", counted(group.plan.size(), "rank"),
+             counted(std::ssize(group.plan.machines), "host"));
   if (line_.settings.yes("ROSTER_REPORT_BINDINGS")) output_.print(binding_report(group.plan));
   if (input_rank_) {
     input_proxy_ = group.proxy_of(*input_rank_);

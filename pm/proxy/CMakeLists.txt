@@ -1,5 +1,6 @@
 add_library(roster_proxy STATIC
   environment.cpp
+  gangway.cpp
   guardian.cpp
   input_feed.cpp
   log.cpp

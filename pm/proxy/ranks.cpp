@@ -27,6 +27,7 @@ constexpr std::size_t descriptors_per_start = 4;
 constexpr std::size_t largest_batch = 32;
 constexpr std::size_t ranks_per_thread = 8;
 constexpr std::size_t most_helpers = 7;
+constexpr std::size_t ranks_for_gangway = 200;  // fewer have too few descriptors to matter
 constexpr double group_poll = 0.5;
 
 // Runs a step of a rank's start, unless an earlier one has failed.
@@ -87,7 +88,11 @@ void Ranks::plan_batches(const Group& group) {
       std::min(largest_batch, 1 + (raise_descriptor_limit() - need) / descriptors_per_start);
   const std::size_t helpers = std::min(group.assigned.size() / ranks_per_thread, most_helpers);
   if (helpers == 0) return;
-  reserve_descriptors(need + descriptors_per_start * batch_size_);
+  const std::size_t most =
+      need + (descriptors_per_start + Gangway::descriptors_per_lane) * batch_size_;
+  reserve_descriptors(most);
+  if (group.assigned.size() >= ranks_for_gangway && most < raise_descriptor_limit())
+    gangway_.open(batch_size_);
   crew_.hire(helpers);
 }
 
@@ -131,7 +136,7 @@ void Ranks::start_some() {
   }
   for (Start& start : batch) attempt(start.failure, [&] { equip(start); });
   crew_.share(batch.size(), [&](std::size_t index) {
-    attempt(batch[index].failure, [&] { launch(batch[index]); });
+    attempt(batch[index].failure, [&] { launch(batch[index], index); });
   });
   if (services_.hardware) services_.hardware->unpin();
   for (const Start& start : batch) record(start);
@@ -162,7 +167,7 @@ void Ranks::equip(Start& start) {
 }
 
 // On any thread of the crew.
-void Ranks::launch(Start& start) const {
+void Ranks::launch(Start& start, std::size_t lane) const {
   const Group& group = *start.rank.group;
   const control::AssignedRank& assigned = *start.rank.assigned;
   const control::App& given = group.description.apps[assigned.app];
@@ -186,7 +191,7 @@ void Ranks::launch(Start& start) const {
   // The rank inherits the binding, so even its loader runs in the right place.
   if (services_.hardware) services_.hardware->pin(assigned.binding);
   try {
-    start.child = spawn(command);
+    start.child = gangway_.spawn(lane, std::move(command));
   } catch (const std::system_error& error) {
     throw cannot_run(given.command.front(), error.code().value());
   }

@@ -15,6 +15,7 @@
 #include "pm/control/messages.hpp"
 #include "pm/hang/board.hpp"
 #include "pm/proxy/environment.hpp"
+#include "pm/proxy/gangway.hpp"
 #include "pm/proxy/input_feed.hpp"
 #include "pm/proxy/log.hpp"
 #include "pm/proxy/output_relay.hpp"
@@ -84,7 +85,7 @@ class Ranks {
   void start_some();
   void forget_ended_groups();
   void equip(Start& start);
-  void launch(Start& start) const;
+  void launch(Start& start, std::size_t lane) const;
   void record(const Start& start);
   void report_end(Rank rank, control::Exited exited);
 
@@ -95,6 +96,7 @@ class Ranks {
   std::vector<pid_t> leftover_groups_;
   Timer group_watch_{services_.loop};
   Crew crew_;
+  Gangway gangway_;
   std::size_t batch_size_ = 1;
   Descriptor no_input_;
   bool ending_ = false;

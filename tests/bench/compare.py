@@ -1,13 +1,15 @@
 #!/usr/bin/python3
 """Times Roster beside MPICH 5 (Hydra), Open MPI 5 and Intel MPI, in turn, and prints the ratios.
 
-PEERS holds the conda environments mpich, openmpi and impi. The ssh, keep, tcp and scale groups
+PEERS holds the conda environments mpich, openmpi and impi. The groups with several hosts
 need root, for the private cluster. A ratio is our time over the best peer's in the same round;
 the table gives its median and its range over the rounds.
 """
 
 import argparse
 import os
+import random
+import shlex
 import statistics
 import subprocess
 import sys
@@ -168,16 +170,36 @@ class Bench:
     def start(self):
         self.race("12-rank MPI program", 0.05, self.mpi_jobs(HERE / "../../examples/ring.c", 12))
 
-    def relay_race(self, name, options, producer):
+    def relay_race(self, name, options, producer, bare="sh -c"):
         commands = {
-            who: f"{' '.join(words)} sh -c '{producer}' | cat"
-            for who, words in self.against_hydra(*options).items()
+            who: f"{shlex.join(words)} | cat"
+            for who, words in self.against_hydra(*options, "sh", "-c", producer).items()
         }
-        self.race(name, 0.5, {**commands, "floor": f"{producer} | cat"})
+        self.race(name, 0.5, {**commands, "floor": f"{bare} {shlex.quote(producer)} | cat"})
+
+    def bulk_producers(self):
+        """Commands that print 500 MB: what compresses best, a solver's log, and what cannot."""
+        chance, tenth = random.Random(1), (MEGABYTES << 20) // 10
+        lines = (
+            f"step {step:8} residual {chance.random():.6e} energy {chance.gauss(0, 99):.8f} ok\n"
+            for step in range(tenth // 50)
+        )
+        (self.scratch / "log").write_text("".join(lines)[:tenth])
+        (self.scratch / "noise").write_bytes(chance.randbytes(tenth))
+        ten_times = {kind: ["cat", *[str(self.scratch / kind)] * 10] for kind in ("log", "noise")}
+        words = {"zeros": ["head", "-c", f"{MEGABYTES}M", "/dev/zero"], **ten_times}
+        return {kind: shlex.join(words[kind]) for kind in words}
 
     def relay(self):
-        self.relay_race(f"{MEGABYTES} MB of stdout", ["-n", "1"], f"head -c {MEGABYTES}M /dev/zero")
+        for kind, producer in self.bulk_producers().items():
+            self.relay_race(f"{MEGABYTES} MB of {kind}", ["-n", "1"], producer)
         self.relay_race("labelled short lines, 2 ranks", ["-l", "-n", "2"], "seq 2000000")
+
+    def far_relay(self):
+        bare = "ssh -c aes128-gcm@openssh.com node1"
+        for kind, producer in self.bulk_producers().items():
+            name = f"{MEGABYTES} MB of {kind} over SSH"
+            self.relay_race(name, ["-hosts", "node1"], producer, bare)
 
     def latency(self):
         self.message_rows("2 ranks", 0.8, self.mpi_jobs(HERE / "messages.c", 2), ["pingpong/8"])
@@ -200,11 +222,6 @@ class Bench:
         self.race("16 hosts over SSH", 0.25, jobs)
         quick = ["env", "HYDRA_LAUNCHER_EXTRA_ARGS=-oKexAlgorithms=curve25519-sha256"]
         self.race("the same, ssh on curve25519", 0.6, {**jobs, "hydra": quick + jobs["hydra"]})
-        self.relay_race(
-            f"{MEGABYTES} MB of stdout over SSH",
-            ["-hosts", "node1"],
-            f"head -c {MEGABYTES}M /dev/zero",
-        )
 
     def keep(self):
         jobs = self.against_hydra("-hosts", nodes(16), "true")
@@ -213,18 +230,9 @@ class Bench:
         wall_time([self.roster, "--keep", "stop"])
 
     def scale(self):
-        """Ours alone: a launch with one put, fence and get per rank, and mpirun's peak memory."""
-        client = self.options.build / "tests/bin/wireup_client"
-        for hosts, ranks in (10, 100), (50, 100), (100, 100), (200, 200), (50, 1000), (50, 4000):
-            command = [self.roster, "-hosts", nodes(hosts), "-n", str(ranks), str(client)]
-            command += ["ring", "1"]
-            times = [wall_time(command) for _ in range(self.options.rounds)]
-            peak = subprocess.run(["time", "-f", "%M", *command], capture_output=True, text=True)
-            print(
-                f"{hosts:4} hosts {ranks:5} ranks {statistics.median(times):7.0f} ms "
-                f"({min(times):.0f}-{max(times):.0f})  {int(peak.stderr) / 1024:5.1f} MB",
-                flush=True,
-            )
+        subprocess.run(
+            [HERE / "scale.py"], check=True, env={**os.environ, "BUILD_DIR": self.options.build}
+        )
 
 
 def nodes(count):
@@ -240,6 +248,7 @@ HOSTS_NEEDED = {
     "crowded": 0,
     "tcp": 2,
     "ssh": 16,
+    "far_relay": 1,
     "keep": 16,
     "scale": 200,
 }

@@ -1,6 +1,7 @@
 """What a rank starts with, and what is refused before any starts."""
 
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -172,6 +173,16 @@ def test_a_rank_inherits_nothing_of_ours(hosts):
         *hosts, "-n", 1, *shell("echo $PMI_FD $ROSTER_INTERNAL_BOARD_FD; ls /proc/$$/fd")
     ).splitlines()
     assert set(others) == {"0", "1", "2", *pmi.split()}
+
+
+def test_each_of_many_ranks_gets_its_own_descriptors_and_the_users():
+    script = "echo $PMI_RANK; echo $PMI_RANK >&2; exec ls /proc/self/fd"
+    launch = f"exec {quoted(MPIRUN)} -l -n 300 sh -c '{script}' 500</dev/null"
+    job = run("bash", "-c", launch)
+    for rank in range(300):
+        assert re.findall(rf"\[{rank}\] (.*)", job.stderr) == [str(rank)]
+        first, *descriptors = map(int, re.findall(rf"\[{rank}\] (.*)", job.stdout))
+        assert (first, sorted(descriptors)) == (rank, [0, 1, 2, 3, 7, 8, 500])
 
 
 def test_a_local_rank_can_read_a_process_substitution():
