@@ -1,5 +1,6 @@
 add_library(roster_base STATIC
   adapters.cpp
+  cpus.cpp
   descriptor.cpp
   descriptor_passing.cpp
   error.cpp

@@ -87,7 +87,7 @@ struct Builder {
 template <typename Rule>
 struct Action : nothing<Rule> {};
 // clang-format off
-template <> struct Action<User> : Call<&Builder::take_user> {};
+template <> struct Action<UserName> : Call<&Builder::take_user> {};
 template <> struct Action<ListedName> : Call<&Builder::take_name> {};
 template <> struct Action<FiledName> : Call<&Builder::take_name> {};
 template <> struct Action<Slots> : Call<&Builder::take_slots> {};

@@ -39,7 +39,7 @@ template <typename Rule>
 struct Action : nothing<Rule> {};
 // clang-format off
 template <> struct Action<Rank> : Call<&Builder::take_rank> {};
-template <> struct Action<User> : Call<&Builder::take_user> {};
+template <> struct Action<UserName> : Call<&Builder::take_user> {};
 template <> struct Action<HostName> : Call<&Builder::take_name> {};
 template <> struct Action<HostIndex> : Call<&Builder::take_index> {};
 template <> struct Action<NumberSpan> : Call<&Builder::take_span> {};

@@ -49,9 +49,9 @@ scheduler's allocation; this host, with one slot.
 ## Host lists
 
 *-hosts* (also *-host*, *-hostlist*, *-H*) takes entries of the form
-_name_[*:*_slots_], perhaps after _user_*@*. A bare name has one slot. Ranks fill
-each entry in turn and then start over. Without *-n* (also *-np*, *-procs*) there
-is a rank for each slot.
+_name_[*:*_slots_], perhaps after _user_*@*, with commas or line breaks between
+them. A bare name has one slot. Ranks fill each entry in turn and then start
+over. Without *-n* (also *-np*, *-procs*) there is a rank for each slot.
 
 ```
 $ mpirun --explain=hosts -hosts a:2,b -n 5 | xargs

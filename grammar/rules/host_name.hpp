@@ -9,6 +9,10 @@ struct NameStart : sor<alnum, one<'_'>> {};
 struct NameLetter : sor<alnum, one<'_', '.', '-', '+'>> {};
 struct PlainName : seq<NameStart, star<NameLetter>> {};
 
+// A directory service's user has an @ of its own: me@example.org@node1.
+struct UserName : seq<PlainName, star<one<'@'>, PlainName, at<one<'@'>>>> {};
+struct UserPrefix : seq<at<PlainName, one<'@'>>, UserName, one<'@'>> {};
+
 struct AddressLetters : seq<plus<sor<xdigit, one<':', '.'>>>, opt<one<'%'>, plus<NameLetter>>> {};
 struct AddressGroup : seq<star<xdigit>, one<':'>> {};
 struct CloseAddress : one<']'> {

@@ -5,8 +5,6 @@
 
 namespace roster::grammar::rules::hosts {
 
-struct User : PlainName {};
-struct UserPrefix : seq<at<PlainName, one<'@'>>, User, one<'@'>> {};
 struct Slots : NumberLike {};
 struct SlotSuffix : seq<Blanks, one<':'>, Blanks, Slots> {};
 
@@ -14,13 +12,14 @@ struct ListedName : sor<BracketedAddress, NamePattern> {
   static constexpr auto expected = "a host, as in node1, n[01-16] or [::1]";
 };
 struct ListEntry : seq<opt<UserPrefix>, Expect<ListedName>, opt<SlotSuffix>, Blanks> {};
+// Line breaks come with "$(cat FILE)".
+struct ListSeparator : seq<sor<one<','>, LineBreak>, star<sor<Blank, LineBreak>>> {};
 // A comma at the end is what `tr '\n' ,` leaves.
-struct ListEnd : seq<opt<one<','>>, Blanks, eof> {
+struct ListEnd : seq<opt<ListSeparator>, eof> {
   static constexpr auto expected = "',' between hosts";
 };
 struct List
-    : seq<Blanks, ListEntry, star<not_at<ListEnd>, one<','>, Blanks, ListEntry>, Expect<ListEnd>> {
-};
+    : seq<Blanks, ListEntry, star<not_at<ListEnd>, ListSeparator, ListEntry>, Expect<ListEnd>> {};
 
 struct FiledName : sor<BracketedAddress, BareAddress, NamePattern> {
   static constexpr auto expected = ListedName::expected;

@@ -12,11 +12,10 @@ struct Rank : NumberLike {};
 struct Equals : seq<Blanks, one<'='>, Blanks> {
   static constexpr auto expected = "'='";
 };
-struct User : PlainName {};
+
 struct HostIndex : NumberLike {};
 struct HostName : sor<BracketedAddress, BareAddress, PlainName> {};
-struct Host : sor<seq<TAO_PEGTL_ISTRING("+n"), HostIndex>,
-                  seq<opt<at<PlainName, one<'@'>>, User, one<'@'>>, HostName>> {
+struct Host : sor<seq<TAO_PEGTL_ISTRING("+n"), HostIndex>, seq<opt<UserPrefix>, HostName>> {
   static constexpr auto expected = "a host's name, or +nINDEX";
 };
 

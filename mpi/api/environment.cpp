@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "base/wait_board.hpp"
+#include "mpi/api/arguments.hpp"
 #include "mpi/api/guard.hpp"
 #include "mpi/comm/info.hpp"
 #include "mpi/runtime/job.hpp"
@@ -21,12 +22,6 @@ constexpr std::size_t huge_page_bytes = 2 << 20;
 
 // Counting from here keeps a double's full precision.
 const std::int64_t load_time_ns = monotonic_ns();
-
-void give_text(std::string_view text, std::size_t room, char* to, int* length) {
-  const std::size_t size = text.copy(&required(to, "text"), room - 1);
-  to[size] = '\0';
-  required(length, "length") = static_cast<int>(size);
-}
 
 std::size_t wanted_alignment(MPI_Info handle) {
   const Info* const info = optional_info(handle);
@@ -123,14 +118,15 @@ int MPI_Abi_get_info(MPI_Info* info) {
 
 int MPI_Get_library_version(char* text, int* length) {
   return guarded_anytime(__func__, [&] {
-    give_text("Roster " ROSTER_VERSION ", MPI 5.0 standard ABI", MPI_MAX_LIBRARY_VERSION_STRING,
-              text, length);
+    required(length, "length") = store_text("Roster " ROSTER_VERSION ", MPI 5.0 standard ABI", text,
+                                            MPI_MAX_LIBRARY_VERSION_STRING);
   });
 }
 
 int MPI_Get_processor_name(char* text, int* length) {
-  return guarded_anytime(
-      __func__, [&] { give_text(kernel_host_name(), MPI_MAX_PROCESSOR_NAME, text, length); });
+  return guarded_anytime(__func__, [&] {
+    required(length, "length") = store_text(kernel_host_name(), text, MPI_MAX_PROCESSOR_NAME);
+  });
 }
 
 double MPI_Wtime() { return static_cast<double>(roster::monotonic_ns() - load_time_ns) * 1e-9; }

@@ -1,10 +1,10 @@
 // Splitting communicators by the hardware that their ranks are bound to. It asks sysfs rather than
 // hwloc, which every rank would otherwise have to load.
 #include <glob.h>
-#include <sched.h>
 
 #include <algorithm>
 
+#include "base/cpus.hpp"
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
 #include "mpi/coll/queue.hpp"
@@ -49,11 +49,8 @@ std::int64_t part_of_cpu(const HardwareLevel& level, int cpu) {
 std::int64_t own_part(const HardwareLevel& level) {
   const std::int64_t host = std::int64_t{job.host_of[job.rank]} << 32;
   if (level.cpu_list == nullptr) return host;
-  std::array<cpu_set_t, 8> allowed{};
-  check(sched_getaffinity(0, sizeof allowed, allowed.data()), "read the CPU affinity");
   std::int64_t part = no_part;
-  for (int cpu = 0; cpu < static_cast<int>(allowed.size()) * CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET_S(cpu, sizeof allowed, allowed.data())) continue;
+  for (const int cpu : allowed_cpus()) {
     const std::int64_t other = part_of_cpu(level, cpu);
     if (other == no_part || (part != no_part && part != other)) return no_part;
     part = other;

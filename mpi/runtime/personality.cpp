@@ -2,10 +2,9 @@
 #include "mpi/include/roster/personality.h"
 #pragma GCC visibility pop
 
-#include <sched.h>
-
 #include <cstdlib>
 
+#include "base/cpus.hpp"
 #include "base/place_variables.hpp"
 #include "base/text.hpp"
 #include "mpi/immortal.hpp"
@@ -26,17 +25,6 @@ std::vector<int> place_list(const char* name) {
     for (const auto word : split(text, ",")) numbers.push_back(to_number<int>(word).value_or(-1));
   }
   return numbers;
-}
-
-std::vector<int> allowed_cpus() {
-  std::vector<cpu_set_t> sets(8);  // the kernel's limit is 8192 CPUs
-  const std::size_t bytes = sets.size() * sizeof(cpu_set_t);
-  ::sched_getaffinity(0, bytes, sets.data());
-  std::vector<int> cpus;
-  for (std::size_t cpu = 0; cpu < 8 * bytes; ++cpu) {
-    if (CPU_ISSET_S(cpu, bytes, sets.data())) cpus.push_back(static_cast<int>(cpu));
-  }
-  return cpus;
 }
 
 roster_list as_list(const std::vector<int>& numbers) {

@@ -7,10 +7,10 @@
 #include <numeric>
 
 #include "base/async/process.hpp"
+#include "base/codec.hpp"
 #include "bootstrap/greeting.hpp"
 #include "pm/check/checkup.hpp"
 #include "pm/check/reachability.hpp"
-#include "pmi/server/codec.hpp"
 
 namespace roster::checkup {
 namespace {
@@ -66,7 +66,7 @@ void Examinations::start_examiners() {
 }
 
 void Examinations::tell(const Examiner& examiner, ToExaminer message) {
-  const std::string payload = pmi::pack(std::move(message));
+  const std::string payload = pack(std::move(message));
   const auto header = control::header_of({Kind::input}, payload.size());
   fleet_.send(
       {Kind::input, examiner.proxy, 0,
@@ -97,7 +97,7 @@ void Examinations::interpret(Examiner& examiner, const control::Frame& frame) {
       fleet_.send({Kind::stdout_taken, examiner.proxy, static_cast<int>(frame.payload.size())});
       std::string_view rest = examiner.output += frame.payload;
       while (const auto answer = control::take_frame(rest)) {
-        take_answer(examiner, pmi::unpack<FromExaminer>(answer->payload));
+        take_answer(examiner, unpack<FromExaminer>(answer->payload));
       }
       examiner.output = std::string(rest);
       return;

@@ -82,6 +82,9 @@ std::vector<std::string> write_rank_file(const Plan& plan, PreviewOutput& out) {
                           [](const Binding& it) { return it.memory != MemoryPolicy::none; })) {
     warnings.emplace_back("a rank file has no place for -membind");
   }
+  if (std::ranges::any_of(plan.hosts, &Host::port)) {
+    warnings.emplace_back("a rank file has no place for port=; give the host file with it");
+  }
   return warnings;
 }
 

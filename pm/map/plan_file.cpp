@@ -1,6 +1,7 @@
 #include "pm/map/plan_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -68,12 +69,14 @@ class PlanReader {
   }
 
   int as_number(const Json& value, const char* key, int minimum, int maximum) const {
-    if (!value.is_number_unsigned() ||
-        value.get<std::uint64_t>() > static_cast<unsigned>(maximum) || value.get<int>() < minimum) {
-      refuse(key, minimum == maximum ? std::to_string(minimum)
-                                     : fmt::format("from {} to {}", minimum, maximum));
+    // Scripts that compute in floating point write 2.0.
+    const double number = value.is_number() ? value.get<double>() : -1;
+    if (number < minimum || number > maximum || number != std::trunc(number)) {
+      refuse(key, minimum == maximum
+                      ? fmt::format("the number {}", minimum)
+                      : fmt::format("a whole number from {} to {}", minimum, maximum));
     }
-    return value.get<int>();
+    return static_cast<int>(number);
   }
 
   int number(const Json& object, const char* key, int minimum, int maximum, int absent) const {

@@ -31,6 +31,8 @@ int init_without_plugins(hwloc_topology_t* topology) {
 
 bool is_gpu(const hwloc_obj* pci) {
   constexpr unsigned display_class = 0x03;
+  constexpr unsigned accelerator_class = 0x12;
+  constexpr unsigned amd = 0x1002;     // gives its newer GPUs that class
   constexpr unsigned aspeed = 0x1a03;  // these two make servers' management consoles
   constexpr unsigned matrox = 0x102b;
   const auto& device = pci->attr->pcidev;
@@ -41,7 +43,8 @@ bool is_gpu(const hwloc_obj* pci) {
       return true;
     }
   }
-  return device.class_id >> 8 == display_class;
+  const unsigned kind = device.class_id >> 8;
+  return kind == display_class || (kind == accelerator_class && device.vendor_id == amd);
 }
 
 class TopologyBuilder {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "grammar/level.hpp"
@@ -23,6 +24,7 @@ struct Part {
   int count = 0;
 
   int end() const { return first + count; }
+  auto fields() { return std::tie(id, first, count); }
   bool operator==(const Part&) const = default;
 };
 
@@ -33,6 +35,7 @@ struct Device {
   std::string pci;   // "0000:3b:00.0", or empty
   Part near;         // the nearest CPUs; empty if the job may use none of them
 
+  auto fields() { return std::tie(kind, name, pci, near); }
   bool operator==(const Device&) const = default;
 };
 
@@ -58,6 +61,7 @@ struct Topology {
   // Throws unless the bytes describe a consistent topology.
   static Topology from_bytes(std::string_view bytes);
 
+  auto fields() { return std::tie(cpus, barred_cpus, memory_nodes, levels, devices); }
   bool operator==(const Topology&) const = default;
 };
 

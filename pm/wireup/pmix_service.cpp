@@ -1,7 +1,6 @@
 #include "pm/wireup/pmix_service.hpp"
 
 #include <poll.h>
-#include <sched.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -13,6 +12,7 @@
 #include <system_error>
 
 #include "base/async/process.hpp"
+#include "base/cpus.hpp"
 #include "base/error.hpp"
 #include "pm/wireup/environment.hpp"
 
@@ -35,9 +35,7 @@ bool is_oversubscribed(const Group& group, std::size_t ranks_on_host) {
     bound_cpus.insert(local.cpus.begin(), local.cpus.end());
     if (!local.cpus.empty()) ++bound_ranks;
   }
-  std::array<cpu_set_t, 8> allowed{};  // room for 8192 CPUs
-  check(::sched_getaffinity(0, sizeof allowed, allowed.data()), "read this process's CPUs");
-  const std::size_t cpus = CPU_COUNT_S(sizeof allowed, allowed.data());
+  const std::size_t cpus = allowed_cpus().size();
   return bound_ranks > bound_cpus.size() || ranks_on_host > std::max(cpus, bound_cpus.size());
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "pmi/server/codec.hpp"
+#include "base/codec.hpp"
 
 namespace roster::pmi {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <cerrno>
 
+#include "base/codec.hpp"
 #include "base/descriptor_passing.hpp"
-#include "pmi/server/codec.hpp"
 
 namespace roster::pmi {
 

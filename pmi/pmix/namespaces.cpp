@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/codec.hpp"
 #include "base/text.hpp"
 #include "pmi/pmix/library.hpp"
-#include "pmi/server/codec.hpp"
 
 namespace roster::pmi {
 namespace {

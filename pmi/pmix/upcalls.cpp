@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "pmi/server/codec.hpp"
+#include "base/codec.hpp"
 
 namespace roster::pmi {
 namespace {

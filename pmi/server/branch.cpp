@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pmi/server/codec.hpp"
+#include "base/codec.hpp"
 #include "pmi/wire/process_mapping.hpp"
 
 namespace roster::pmi {

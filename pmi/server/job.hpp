@@ -1,5 +1,5 @@
 // What the PMI server is told about a job, and what it asks of the launcher.
-// The fields() members are for pmi/server/codec.hpp.
+// The fields() members are for base/codec.hpp.
 #pragma once
 
 #include <compare>

@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "pmi/server/codec.hpp"
+#include "base/codec.hpp"
 
 namespace roster::pmi {
 

@@ -1,9 +1,9 @@
 // The commands of PMI-2.0.
 #include <algorithm>
 
+#include "base/codec.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "pmi/server/codec.hpp"
 #include "pmi/server/session.hpp"
 
 namespace roster::pmi {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "pmi/server/codec.hpp"
+#include "base/codec.hpp"
 #include "pmi/server/log.hpp"
 #include "pmi/server/names.hpp"
 

@@ -1,7 +1,7 @@
 #include "pmi/server/session.hpp"
 
+#include "base/codec.hpp"
 #include "base/text.hpp"
-#include "pmi/server/codec.hpp"
 
 namespace roster::pmi {
 namespace {

@@ -3,8 +3,8 @@
 // and 'h' for a message to a helper.
 #include <exception>
 
+#include "base/codec.hpp"
 #include "pmi/pmix/bridge.hpp"
-#include "pmi/server/codec.hpp"
 #include "tests/fuzz/input.hpp"
 #include "tests/pmi/simulation.hpp"
 
@@ -20,7 +20,8 @@ std::string framed(std::string_view message) {
 void read_as_helper(const std::string& bytes, roster::Descriptor /*attached*/) {
   int frames = 0;
   FrameReader().read(bytes, [&](std::string_view frame) {
-    roster::fuzz::require(pack(unpack<ToHelper>(frame)) == frame, "a message survives the way");
+    roster::fuzz::require(roster::pack(roster::unpack<ToHelper>(frame)) == frame,
+                          "a message survives the way");
     ++frames;
   });
   roster::fuzz::require(frames == 1, "a message is one frame");
@@ -45,7 +46,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       case 'a': first.from_helper(framed(piece)); break;
       case 'b': second.from_helper(framed(piece)); break;
       case 's': first.from_helper(piece); break;
-      case 'h': unpack<ToHelper>(piece); break;
+      case 'h': roster::unpack<ToHelper>(piece); break;
       case 'x':
         tree.exit(rank);
         (rank == 0 ? first : second).rank_exited({0, rank});

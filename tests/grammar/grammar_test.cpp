@@ -52,6 +52,7 @@ TEST_CASE("host patterns expand") {
   CHECK(names_in("r[1-2]n[0-1].x") == Names{"r1n0.x", "r1n1.x", "r2n0.x", "r2n1.x"});
   CHECK(names_in("10.0.0.[1-2]:4") == Names{"10.0.0.1", "10.0.0.2"});
   CHECK(names_in("me@[fe80::1%ib0]:2, b,") == Names{"fe80::1%ib0", "b"});
+  CHECK(names_in("a\nb:2\r\n\n c,\nd\n") == Names{"a", "b", "c", "d"});
 }
 
 TEST_CASE("folded host names read back the same") {

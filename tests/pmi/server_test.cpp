@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "pmi/server/codec.hpp"
+#include "base/codec.hpp"
 #include "tests/pmi/simulation.hpp"
 
 namespace roster::pmi {

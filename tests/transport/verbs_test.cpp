@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/cpus.hpp"
 #include "base/text.hpp"
 #include "tests/transport/verbs_ends.hpp"
 
@@ -100,6 +101,18 @@ struct Job {
 };
 
 }  // namespace
+
+TEST_CASE("the adapter on a rank's own socket is the nearer one") {
+  std::vector<LocalPort> ports(2);
+  ports[0].device = "eno1";    // by CPUs 0 and 1
+  ports[1].device = "mlx5_0";  // by CPUs 2 and 3
+  int lead_of_first = 0;
+  for (const int cpu : allowed_cpus()) lead_of_first += cpu < 2 ? 1 : cpu < 4 ? -1 : 0;
+  ::setenv("HWLOC_XMLFILE", DEVICES_XML, 1);
+  const std::vector<int> nearness = nearness_of(ports);
+  ::unsetenv("HWLOC_XMLFILE");
+  CHECK(nearness[0] - nearness[1] == lead_of_first);
+}
 
 TEST_CASE("RoCE v2 is preferred, then a routable GID, then IPv4") {
   const std::pair<ibv_gid_type, const char*> worst_first[] = {

@@ -1,9 +1,7 @@
 // Asks hwloc, which is loaded here and only on a host that has adapters to choose from.
 #include <hwloc.h>
-#include <sched.h>
 
-#include <array>
-
+#include "base/cpus.hpp"
 #include "base/error.hpp"
 #include "transport/verbs/ports.hpp"
 
@@ -19,19 +17,10 @@ struct Hwloc : SharedLibrary {
   ROSTER_IMPORT(hwloc_, topology_init);
   ROSTER_IMPORT(hwloc_, topology_load);
   ROSTER_IMPORT(hwloc_, topology_set_cache_types_filter);
+  ROSTER_IMPORT(hwloc_, topology_set_components);
   ROSTER_IMPORT(hwloc_, topology_set_flags);
   ROSTER_IMPORT(hwloc_, topology_set_io_types_filter);
 };
-
-std::vector<int> own_cpus() {
-  std::array<cpu_set_t, 8> allowed{};
-  check(::sched_getaffinity(0, sizeof allowed, allowed.data()), "read the CPU affinity");
-  std::vector<int> cpus;
-  for (int cpu = 0; cpu < std::ssize(allowed) * CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET_S(cpu, sizeof allowed, allowed.data())) cpus.push_back(cpu);
-  }
-  return cpus;
-}
 
 // Sums, over the CPUs, the depth of the smallest part of the machine that holds the device too.
 int shared_depth(const Hwloc& hwloc, hwloc_obj_t device, std::span<const int> cpus) {
@@ -58,9 +47,13 @@ std::vector<int> nearness_of(std::span<const LocalPort> ports) {
       topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
   hwloc.topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
   hwloc.topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+  // Or every rank would start the GPUs' drivers, and look for X displays.
+  for (const char* plugin : {"cuda", "gl", "levelzero", "nvml", "opencl", "rsmi"}) {
+    hwloc.topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, plugin);
+  }
   check(hwloc.topology_load(topology), "load the topology");
 
-  const std::vector<int> cpus = own_cpus();
+  const std::vector<int> cpus = allowed_cpus();
   std::vector<int> nearness(ports.size());
   for (hwloc_obj_t device = hwloc.get_obj_by_depth(topology, HWLOC_TYPE_DEPTH_OS_DEVICE, 0);
        device != nullptr; device = device->next_cousin) {

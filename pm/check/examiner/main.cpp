@@ -6,11 +6,11 @@
 
 #include "base/adapters.hpp"
 #include "base/async/process.hpp"
+#include "base/codec.hpp"
 #include "pm/check/examiner/examiner.hpp"
 #include "pm/check/examiner/network.hpp"
 #include "pm/control/link.hpp"
 #include "pm/proxy/environment.hpp"
-#include "pmi/server/codec.hpp"
 
 namespace roster::checkup {
 namespace {
@@ -21,12 +21,11 @@ class Examiner {
 
  private:
   void hear(const control::Frame& frame) {
-    std::visit([this](const auto& message) { obey(message); },
-               pmi::unpack<ToExaminer>(frame.payload));
+    std::visit([this](const auto& message) { obey(message); }, unpack<ToExaminer>(frame.payload));
   }
 
   void tell(FromExaminer message) {
-    link_.send({control::Kind::stdout_bytes, 0, 0, pmi::pack(std::move(message))});
+    link_.send({control::Kind::stdout_bytes, 0, 0, pack(std::move(message))});
   }
 
   void obey(const Survey& survey) {

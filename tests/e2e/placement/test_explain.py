@@ -111,6 +111,21 @@ def test_host_list_and_rank_file():
     assert "needs the topology of far" in refusal("--explain=rankfile -hosts far -bind-to user:1")
 
 
+def test_rank_file_reads_back_a_user_of_a_domain_and_warns_of_a_port():
+    Path("hosts").write_text("me@example.org@a port=2222\n")
+    export = mpirun("--explain=rankfile", "-f", "hosts")
+    assert "no place for port=" in export.stderr
+    Path("ranks").write_text(export.stdout)
+    for options, port in (("-rankfile ranks", None), ("-rankfile ranks -f hosts", 2222)):
+        rank, = plan(options)["ranks"]
+        assert (rank["user"], rank["host"], rank.get("port")) == ("me@example.org", "a", port)
+
+
+def test_a_plan_may_write_whole_numbers_with_a_point():
+    Path("plan").write_text('{"version": 1.0, "ranks": [{"host": "a", "cpus": [3.0, 1e0]}]}')
+    assert plan("--plan plan", TWO_SOCKETS)["ranks"][0]["cpus"] == [1, 3]
+
+
 def test_a_plan_of_version_1_opens():
     saved = json.loads((DATA / "plan-1.json").read_text())
     again = plan(["--plan", DATA / "plan-1.json"], TWO_SOCKETS)
@@ -124,7 +139,8 @@ def test_a_plan_of_version_1_opens():
     ('{"version": 1, "ranks": []}', "", "has no ranks"),
     ('{"ranks": [{"host": "a"}]}', "", '"version"'),
     ('{"version": 1, "ranks": [{"host": "-oProxyCommand=x"}]}', "", '"host" of rank 0'),
-    ('{"version": 1, "ranks": [{"host": "a", "rank": 1}]}', "", '"rank" of rank 0 must be 0'),
+    ('{"version": 1, "ranks": [{"host": "a", "rank": 1}]}', "", '"rank" of rank 0 must be the'),
+    ('{"version": 1, "ranks": [{"host": "a", "cpus": [0.5]}]}', "", "must be a whole number"),
     ('{"version": 1, "ranks": [{"host": "a", "cpus": [-1]}]}', "", '"cpus" of rank 0'),
     ('{"version": 1, "ranks": [{"host": "localhost", "cpus": [60000]}]}', "", "CPU 60000"),
     ('{"version": 1, "ranks": [{"host": "a"}]}', "-n 2", "does not match"),

@@ -32,7 +32,8 @@
         <object type="PU" os_index="3" cpuset="0x00000008" complete_cpuset="0x00000008" nodeset="0x00000002" complete_nodeset="0x00000002" gp_index="10"/>
       </object>
       <object type="PCIDev" pci_busid="0000:81:00.0" pci_type="0302 [10de:0001] [0000:0000] 00"/>
-      <object type="PCIDev" pci_busid="0000:82:00.0" pci_type="0302 [10de:0001] [0000:0000] 00"/>
+      <object type="PCIDev" pci_busid="0000:82:00.0" pci_type="1200 [1002:0001] [0000:0000] 00"/>
+      <object type="PCIDev" pci_busid="0000:82:01.0" pci_type="1200 [8086:0001] [0000:0000] 00"/>
       <object type="PCIDev" pci_busid="0000:83:00.0" pci_type="0207 [15b3:0001] [0000:0000] 00">
         <object type="OSDev" name="ib0" osdev_type="2"/>
         <object type="OSDev" name="mlx5_0" osdev_type="3"/>

@@ -2,6 +2,7 @@
 // A struct takes part by listing its members: auto fields() { return std::tie(a, b); }
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,7 +15,7 @@
 
 #include "base/error.hpp"
 
-namespace roster::pmi {
+namespace roster {
 
 // Walks a value in one order for both directions. `Stream` moves the numbers and the strings.
 template <typename Stream>
@@ -39,6 +40,10 @@ class Walker {
     items.resize(stream().count(items.size()));
     for (Item& item : items) walk(item);
   }
+  template <typename Item, std::size_t count>
+  void walk(std::array<Item, count>& items) {
+    for (Item& item : items) walk(item);
+  }
   template <typename Item>
   void walk(std::optional<Item>& item) {
     if (stream().number(item.has_value())) walk(item ? *item : item.emplace());
@@ -46,7 +51,7 @@ class Walker {
   template <typename... Choices>
   void walk(std::variant<Choices...>& choice) {
     const std::uint64_t chosen = stream().number(choice.index());
-    if (chosen >= sizeof...(Choices)) fail("a wire-up message is of an unknown kind");
+    if (chosen >= sizeof...(Choices)) fail("an internal message is of an unknown kind");
     std::uint64_t index = 0;
     ((index++ == chosen ? walk_as<Choices>(choice) : void()), ...);
   }
@@ -84,12 +89,12 @@ struct Unpacker : Walker<Unpacker> {
       value |= std::uint64_t{byte & 0x7fU} << shift;
       if (byte < 0x80) return value;
     }
-    fail("a wire-up message is cut short");
+    fail("an internal message is cut short");
   }
   // Every item takes at least a byte, which bounds what a damaged message can make us allocate.
   std::size_t count(std::size_t unset) {
     const std::uint64_t value = number(unset);
-    if (value > input.size()) fail("a wire-up message is cut short");
+    if (value > input.size()) fail("an internal message is cut short");
     return value;
   }
   void bytes(std::string& text, std::size_t size) {
@@ -115,4 +120,4 @@ Value unpack(std::string_view bytes) {
   return value;
 }
 
-}  // namespace roster::pmi
+}  // namespace roster
