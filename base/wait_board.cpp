@@ -61,10 +61,4 @@ WaitRecord WaitBoard::read(int local_rank) const {
   return std::bit_cast<WaitRecord>(values);
 }
 
-std::int64_t monotonic_ns() {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
-
 }  // namespace roster

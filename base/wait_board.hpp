@@ -10,6 +10,8 @@
 
 #include "base/descriptor.hpp"
 
+#include "base/clock.hpp"
+
 namespace roster {
 
 inline constexpr const char* wait_board_variable = "ROSTER_INTERNAL_BOARD_FD";
@@ -60,7 +62,5 @@ class WaitBoard {
   Entry* entries_;
   int size_;
 };
-
-std::int64_t monotonic_ns();
 
 }  // namespace roster

@@ -43,7 +43,9 @@ Watch::Watch(Loop& loop, Descriptor descriptor)
   state_->stream.native_non_blocking(true);
 }
 
-int Watch::get() const { return state_->resting ? state_->resting.get() : state_->stream.native_handle(); }
+int Watch::get() const {
+  return state_->resting ? state_->resting.get() : state_->stream.native_handle();
+}
 
 void Watch::when_readable(Callback callback) {
   state_->wait(State::Stream::wait_read, std::move(callback));
@@ -86,10 +88,6 @@ void Timer::start(double seconds, Callback callback) {
     cancel();
     call();
   });
-}
-
-double monotonic_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace roster

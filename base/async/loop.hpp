@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/clock.hpp"
 #include "base/descriptor.hpp"
 
 namespace asio {
@@ -65,7 +66,5 @@ class Timer {
   Loop& loop_;
   std::shared_ptr<State> state_;
 };
-
-double monotonic_seconds();
 
 }  // namespace roster

@@ -35,8 +35,9 @@ std::optional<std::string_view> Compression::shrink(std::string_view first,
   const SizePrefix prefix = htole32(size);
   char* const result = with_room(shrunk_, sizeof prefix + size / 2);
   std::memcpy(result, &prefix, sizeof prefix);
-  const int shrunk_size = LZ4_compress_fast(whole.data(), result + sizeof prefix,
-                                               static_cast<int>(size), static_cast<int>(size / 2), acceleration);
+  const int shrunk_size =
+      LZ4_compress_fast(whole.data(), result + sizeof prefix, static_cast<int>(size),
+                        static_cast<int>(size / 2), acceleration);
   untried_ = shrunk_size == 0 ? pause_after_failure : 0;
   if (shrunk_size == 0) return std::nullopt;
   return std::string_view(result, sizeof prefix + static_cast<std::size_t>(shrunk_size));

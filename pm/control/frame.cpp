@@ -22,10 +22,10 @@ std::array<char, header_size> header_of(const Frame& frame, std::size_t payload_
   if (payload_size > largest_payload) {
     fail("a control message of {} bytes is past the limit of {}", payload_size, largest_payload);
   }
-  return std::bit_cast<std::array<char, header_size>>(
-      HeaderWords{htole32(static_cast<std::uint32_t>(frame.kind) << 24 | frame_mark_bits |
-                          (frame.is_compressed ? compressed_bit : 0) | (frame.has_parcel ? parcel_bit : 0)),
-                  htole32(frame.proxy), htole32(frame.subject), htole32(payload_size)});
+  return std::bit_cast<std::array<char, header_size>>(HeaderWords{
+      htole32(static_cast<std::uint32_t>(frame.kind) << 24 | frame_mark_bits |
+              (frame.is_compressed ? compressed_bit : 0) | (frame.has_parcel ? parcel_bit : 0)),
+      htole32(frame.proxy), htole32(frame.subject), htole32(payload_size)});
 }
 
 std::string bytes_of(const Frame& frame) {
@@ -51,8 +51,13 @@ std::optional<Frame> take_frame(std::string_view& bytes) {
         "background?");
   }
   if (bytes.size() < whole) return std::nullopt;
-  const Frame frame{kind, static_cast<int>(le32toh(words[1])), static_cast<int>(le32toh(words[2])),
-                    bytes.substr(header_size, size), nullptr, (first & compressed_bit) != 0, (first & parcel_bit) != 0};
+  const Frame frame{kind,
+                    static_cast<int>(le32toh(words[1])),
+                    static_cast<int>(le32toh(words[2])),
+                    bytes.substr(header_size, size),
+                    nullptr,
+                    (first & compressed_bit) != 0,
+                    (first & parcel_bit) != 0};
   bytes.remove_prefix(whole);
   return frame;
 }

@@ -92,7 +92,9 @@ void OutputRelay::close_when_empty() {
 // Leaves the last block or two in the pipe, since they must show where the last line ends,
 // and narrows `room` to them.
 Parcel OutputRelay::pack_bulk(Source& source, std::span<char>& room) {
-  if (!source.is_widened || !(source.is_alone || source.has_short_lines) || !uplink_.link.can_send_parcel()) return {};
+  if (!source.is_widened || !(source.is_alone || source.has_short_lines) ||
+      !uplink_.link.can_send_parcel())
+    return {};
   const std::size_t waiting = bytes_waiting(source.pipe.get());
   if (waiting < usual_pipe_size) return {};
   Parcel parcel = Parcel::pack(source.unfinished_line, source.pipe.get(),
@@ -125,7 +127,8 @@ bool OutputRelay::read_once(int process, Source& source) {
 void OutputRelay::relay(int process, Source& source, std::string_view bytes, Parcel before) {
   if (source.is_alone) return send(process, source, bytes, std::move(before));
   const auto* newline = static_cast<const char*>(::memrchr(bytes.data(), '\n', bytes.size()));
-  source.has_short_lines = newline != nullptr && bytes.end() - newline <= std::ptrdiff_t{stdio_block};
+  source.has_short_lines =
+      newline != nullptr && bytes.end() - newline <= std::ptrdiff_t{stdio_block};
   if (newline == nullptr && source.line_is_begun && bytes.ends_with('\0')) {
     source.has_short_lines = true;  // as the sink counts them
     return send(process, source, bytes, std::move(before));
@@ -150,8 +153,10 @@ void OutputRelay::relay(int process, Source& source, std::string_view bytes, Par
 }
 
 void OutputRelay::send(int process, Source& source, std::string_view bytes, Parcel before) {
-  credit_ -= static_cast<std::int64_t>(before.size() + source.unfinished_line.size() + bytes.size());
-  uplink_.link.send({kind_, uplink_.proxy, process, source.unfinished_line, before ? &before : nullptr}, bytes);
+  credit_ -=
+      static_cast<std::int64_t>(before.size() + source.unfinished_line.size() + bytes.size());
+  uplink_.link.send(
+      {kind_, uplink_.proxy, process, source.unfinished_line, before ? &before : nullptr}, bytes);
   source.line_is_begun = !bytes.ends_with('\n');
   source.unfinished_line = std::string();
   prompts_.erase(process);

@@ -140,8 +140,9 @@ Sink* Output::open_file(const std::string& path) {
     return nullptr;
   }
   if (S_ISREG(status_of(file.descriptor.get()).st_mode)) file.descriptor.reset();
-  file.sink =
-      std::make_unique<Sink>(loop_, spool_, file_writer_, Destination{.descriptor = file.descriptor.get(), .name = path, .is_file = !file.descriptor});
+  file.sink = std::make_unique<Sink>(
+      loop_, spool_, file_writer_,
+      Destination{.descriptor = file.descriptor.get(), .name = path, .is_file = !file.descriptor});
   return file.sink.get();
 }
 

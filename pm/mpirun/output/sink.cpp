@@ -60,7 +60,8 @@ void Sink::write(int source, std::string_view label, std::string_view bytes) {
   if (owner_ == nobody && !label.empty()) end_line();
   emit(labelled(label, bytes, owner_ == source));
   owner_ = source;
-  if (!in_line_ || (label.empty() && bytes.size() >= binary_block && bytes.ends_with('\0'))) hand_over();
+  if (!in_line_ || (label.empty() && bytes.size() >= binary_block && bytes.ends_with('\0')))
+    hand_over();
 }
 
 void Sink::write(int source, Parcel parcel) {

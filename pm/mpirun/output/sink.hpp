@@ -34,7 +34,9 @@ class Sink {
 
   // `label` starts each line. `source` is any number that tells the writers apart.
   void write(int source, std::string_view label, std::string_view bytes);
-  bool is_free_for(int source) const { return waiters_.empty() && (owner_ == nobody || owner_ == source); }
+  bool is_free_for(int source) const {
+    return waiters_.empty() && (owner_ == nobody || owner_ == source);
+  }
   // Into a sink that is free for the source, whose last line it takes to be unfinished.
   void write(int source, Parcel parcel);
   // A line that the source has left unfinished stays as it is.

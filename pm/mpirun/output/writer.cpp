@@ -103,7 +103,8 @@ void Writer::write_item(Item& item) {
     }
     std::string scratch;
     std::string_view bytes = item.piece    ? item.piece->bytes(scratch)
-                             : item.parcel ? item.parcel.unpack() : item.bytes;
+                             : item.parcel ? item.parcel.unpack()
+                                           : item.bytes;
     // In steps, so that a slow consumer can be told from a stuck one.
     const std::size_t most = destination.is_file ? file_step : progress_step;
     for (std::string_view step; !(step = bytes.substr(0, most)).empty();) {

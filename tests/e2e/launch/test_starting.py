@@ -150,7 +150,8 @@ def test_a_huge_stack_limit_is_for_the_ranks_alone(hosts):
 
 @pytest.mark.skipif(os.getuid() != 0, reason="needs root, to be a user with no other process")
 def test_a_low_limit_on_processes_is_named():
-    become = ["setpriv", "--reuid=64999", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    reach_the_build = [f"--{kind}-caps=+dac_override" for kind in ("inh", "ambient")]
+    become = ["setpriv", "--reuid=64999", *reach_the_build]
     job = run(*become, "prlimit", "--nproc=8", MPIRUN, "-wdir", "/", "-n", 64, "sleep", 60)
     assert job.returncode == 126 and "ulimit -u" in job.stderr
 
