@@ -1,10 +1,13 @@
 add_library(roster_transport STATIC
+  copy.cpp
+  distance.cpp
   secret.cpp
   shm/cross_memory.cpp
   shm/mailslot.cpp
   shm/segment.cpp
   shm/shm_transport.cpp
   tcp/address.cpp
+  tcp/burst.cpp
   tcp/connection.cpp
   tcp/handshake.cpp
   tcp/switchboard.cpp

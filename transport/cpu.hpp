@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 
 namespace roster::transport {
 
@@ -25,20 +24,6 @@ inline void prefetch_for_write(const void* address) {
 #else
   __builtin_prefetch(address, 1);
 #endif
-}
-
-inline constexpr std::size_t string_copy_bytes = 512;
-
-// For a destination that another core has read. The string instruction overwrites whole lines
-// without first fetching each, which between distant cores is several times as fast.
-inline void copy_to_shared(void* to, const void* from, std::size_t size) {
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  if (size >= string_copy_bytes) {
-    asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-    return;
-  }
-#endif
-  if (size > 0) std::memcpy(to, from, size);
 }
 
 }  // namespace roster::transport

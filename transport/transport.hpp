@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "transport/copy.hpp"
 
 namespace roster::transport {
 
@@ -74,14 +75,16 @@ class Transport {
 
   // Room for a payload, or null. Fill it and commit it before any call but expose.
   virtual std::byte* reserve(int peer, std::size_t size) = 0;
-  // With `more`, the packet may wait for others to join it, until the next poll() or flush().
+  virtual Reader reader_of(int /*peer*/) const { return Reader::self; }  // of that room
+  // With `more`, the packet may wait for others to join it, until the next poll() or flush(), and
+  // for milliseconds at most.
   virtual void commit(int peer, const Header& header, bool more) = 0;
 
   // Both steps at once. False if there is no room.
   virtual bool send(int peer, const Header& header, const void* payload, bool more) {
     std::byte* room = reserve(peer, header.size);
     if (room == nullptr) return false;
-    if (header.size > 0) std::memcpy(room, payload, header.size);
+    copy_bytes(room, payload, header.size, reader_of(peer));
     commit(peer, header, more);
     return true;
   }

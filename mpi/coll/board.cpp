@@ -22,6 +22,7 @@ int Board::take_station() {
     // The message that tells the others of this station orders these stores before their loads.
     own.users.store(most_members, std::memory_order_relaxed);
     own.finished.store(0, std::memory_order_relaxed);
+    own.found_far.store(0, std::memory_order_relaxed);
     for (Slot& slot : own.slots) slot.stamp.store(0, std::memory_order_relaxed);
     return index;
   }
@@ -46,27 +47,71 @@ Board::~Board() {
 }
 
 bool Board::claim_slowly(std::size_t bytes) {
-  const std::size_t size = bytes > slot_bytes ? (bytes + line - 1) / line * line : 0;
-  std::uint64_t start = ring_end_;
-  if (start % ring_bytes + size > ring_bytes) start += ring_bytes - start % ring_bytes;
+  const bool uses_cell = bytes > slot_bytes && bytes <= cell_bytes && !owned_cells_.empty();
+  const std::size_t size = bytes > slot_bytes && !uses_cell ? (bytes + line - 1) / line * line : 0;
+  const std::uint64_t start = ring_start(size);
   const auto fits = [&] {
     return round_ - oldest_round_ < slot_count &&
            start + size - ring_starts_[oldest_round_ % slot_count] <= ring_bytes;
   };
   if (!fits()) {
-    std::uint64_t oldest = round_;
-    for (int member = 0; member < team_.size; ++member) {
-      if (member == team_.rank) continue;
-      oldest = std::min(oldest, stations_[member]->finished.load(std::memory_order_acquire) + 1);
-    }
-    oldest_round_ = oldest;
-    if (!fits()) return false;
+    refresh_oldest_round(size);
+    is_stalled_ = !fits();
+    if (is_stalled_) return false;
+  }
+  if (uses_cell) {
+    draft_ = cell(owned_cells_.next());
+    place_ = first_cell + owned_cells_.next();
+    owned_cells_.give_next();
+    return true;
   }
   if (size == 0) return claim(bytes);
   draft_ = stations_[team_.rank]->ring + start % ring_bytes;
   place_ = start % ring_bytes / line;
   ring_end_ = start + size;
   return true;
+}
+
+// A post never wraps: it starts the next lap instead. So does a short one now and then if the
+// readers are close behind, so that short posts touch few pages and stay in cache.
+std::uint64_t Board::ring_start(std::size_t size) {
+  const std::uint64_t next_lap = ring_end_ - ring_end_ % ring_bytes + ring_bytes;
+  if (ring_end_ + size > next_lap) return next_lap;
+  if (size > hot_bytes / 4 || ring_end_ % hot_bytes + size < hot_bytes) return ring_end_;
+  refresh_oldest_round(size);
+  const bool is_close = round_ - oldest_round_ < slot_count &&
+                        ring_end_ - ring_starts_[oldest_round_ % slot_count] <= hot_bytes / 4;
+  return is_close ? next_lap : ring_end_;
+}
+
+void Board::refresh_oldest_round(std::size_t size) {
+  // A stalled member's loads race with the stores that they wait for, which slows them.
+  const bool is_timed = size >= transport::long_copy_bytes && !is_stalled_;
+  oldest_round_ = round_;
+  far_members_ = 0;
+  for (int member = 0; member < team_.size; ++member) {
+    if (member == team_.rank) continue;
+    const auto& word = stations_[member]->finished;
+    auto& [finished, distance] = others_[member];
+    finished = is_timed ? distance.load(word, finished) : word.load(std::memory_order_acquire);
+    oldest_round_ = std::min(oldest_round_, finished + 1);
+    if (distance.reader() == transport::Reader::far) far_members_ |= MemberSet{1} << member;
+  }
+  if (job.crowded) pool_distances();
+}
+
+// Of the members that take turns on a CPU, only the first to load a word sees how far it has come.
+void Board::pool_distances() {
+  constexpr auto relaxed = std::memory_order_relaxed;
+  Station& own = *stations_[team_.rank];
+  if (own.found_far.load(relaxed) != far_members_) own.found_far.store(far_members_, relaxed);
+  MemberSet neighbours = 0;
+  for (int member = 0; member < team_.size; ++member) {
+    if (stations_[member]->cpu.load(relaxed) != own.cpu.load(relaxed)) continue;
+    neighbours |= MemberSet{1} << member;
+    far_members_ |= stations_[member]->found_far.load(relaxed);
+  }
+  far_members_ &= ~neighbours;
 }
 
 // Once all of this CPU's ranks have posted and wait for the rest, taking turns only costs switches.

@@ -3,8 +3,9 @@
 // The members go through the same numbered rounds. In a round, each may post one piece of data at
 // its own station, and read those of others; then it finishes the round. A station has one writer,
 // so nothing is locked, and a member may run many rounds ahead of those that read its posts.
+// A team of two also has cells to post in, so a post is its reader's alone once it is made.
 //
-//   co_await board.room(size);  fill(board.draft());  board.post(total);
+//   co_await board.room(size);  board.write(...);  board.post(total);
 //   co_await board.posts();     use(board.data(peer));  board.finish_round(size);
 #pragma once
 
@@ -15,7 +16,10 @@
 #include <span>
 
 #include "mpi/coll/team.hpp"
+#include "mpi/datatype/buffer.hpp"
 #include "mpi/runtime/job.hpp"
+#include "transport/cells.hpp"
+#include "transport/distance.hpp"
 
 namespace roster::mpi {
 
@@ -38,7 +42,8 @@ class Board {
   // Given every member's station. Null if one of them had none left.
   static std::unique_ptr<Board> join(Team& team, std::span<const int> stations);
 
-  explicit Board(Team& team) : team_(team) {}
+  explicit Board(Team& team)
+      : team_(team), owned_cells_(team.size == 2 ? 2 * cells_each : 0, team.rank) {}
   Board(const Board&) = delete;
   ~Board();
 
@@ -62,8 +67,16 @@ class Board {
   Posts post_of(int member) { return {*this, member, member + 1}; }
   Posts posts() { return {*this, 0, team_.size}; }  // of all others
 
-  // Where this member's post goes, once there is room.
-  std::byte* draft() const { return draft_; }
+  // Once there is room: puts a stretch of `source` at `place` in this member's post, for that
+  // member to read, or for all if it is negative.
+  void write(std::size_t place, const Buffer& source, std::size_t offset, std::size_t size,
+             int member = -1) const {
+    const bool is_far =
+        (member < 0 ? far_members_ : far_members_ >> member & 1) != 0 && !is_cell(place_);
+    source.pack(offset, draft_ + place, size,
+                is_far ? transport::Reader::far : transport::Reader::near);
+  }
+  const std::byte* draft() const { return draft_; }
 
   // `total` is the size of the whole collective, for the readers to check.
   void post(std::size_t total) {
@@ -74,10 +87,14 @@ class Board {
     wake_others();
   }
 
-  const std::byte* data(int member) const {
+  // Another member's post. It lasts until the round is finished.
+  const std::byte* data(int member) {
     const Slot& slot = slot_of(member);
     const auto place = static_cast<std::uint16_t>(slot.stamp.load(std::memory_order_relaxed));
-    return place == in_slot ? slot.data : stations_[member]->ring + place * line;
+    if (place == in_slot) return slot.data;
+    if (!is_cell(place)) return stations_[member]->ring + place * line;
+    cell_read_ = place - first_cell;
+    return cell(cell_read_);
   }
 
   std::size_t total(int member) const { return slot_of(member).subject >> pattern_bits; }
@@ -100,12 +117,14 @@ class Board {
 
   // `largest` is at least the size of anybody's post in this round.
   void finish_round(std::size_t largest) {
-    // Telling the others costs them a cache miss, so small rounds are reported in batches.
-    if (largest > slot_bytes || round_ % (slot_count / 4) == 0) {
+    // Telling the others costs them a cache miss, so rounds that free no ring are reported in
+    // batches.
+    if ((largest > slot_bytes && cell_read_ < 0) || round_ % (slot_count / 4) == 0) {
       // Release: the reads of this round are over before their memory is written again.
       stations_[team_.rank]->finished.store(round_, std::memory_order_release);
       wake_others();
     }
+    if (cell_read_ >= 0) owned_cells_.add(std::exchange(cell_read_, -1));
     ring_starts_[++round_ % slot_count] = ring_end_;
   }
 
@@ -114,27 +133,45 @@ class Board {
   static constexpr std::size_t slot_bytes = 48;
   static constexpr std::size_t slot_count = 128;
   static constexpr std::size_t ring_bytes = 3 * largest_post;
+  static constexpr std::size_t hot_bytes = 32 << 10;
   static constexpr int place_bits = 16;
   static constexpr int pattern_bits = 8;
+  static constexpr int cells_each = 4;
+  static constexpr std::size_t cell_bytes = largest_post / 2;
+  static constexpr std::uint16_t first_cell = 0x8000;
   static constexpr std::uint16_t in_slot = 0xffff;
 
   // A short post crosses to its readers in this one cache line.
   struct alignas(line) Slot {
     std::byte data[slot_bytes];
-    std::uint64_t subject;             // the total and the pattern
-    std::atomic<std::uint64_t> stamp;  // the round, and the data's line in the ring or `in_slot`
+    std::uint64_t subject;  // the total and the pattern
+    std::atomic<std::uint64_t>
+        stamp;  // the round, and the place: a line of the ring, a cell or `in_slot`
   };
+
+  using MemberSet = std::uint32_t;  // a bit for each
 
   struct Station {
     // Apart by two lines, since processors fetch lines in pairs.
     alignas(2 * line) std::atomic<std::uint64_t> finished;  // every round up to this one
     alignas(2 * line) std::atomic<int> users;               // it is free again at zero
-    std::atomic<int> cpu;  // where its owner last waited, if the host is crowded
+    std::atomic<int> cpu;              // where its owner last waited, if the host is crowded
+    std::atomic<MemberSet> found_far;  // by its owner, likewise
     alignas(2 * line) Slot slots[slot_count];
     std::byte ring[ring_bytes];
+    std::byte cells[cells_each][cell_bytes];
+  };
+
+  struct Other {
+    std::uint64_t finished;  // as last seen
+    transport::Distance distance;
   };
 
   static Station& station(int world_rank, int index);
+  static bool is_cell(std::uint16_t place) { return place >= first_cell && place != in_slot; }
+  std::byte* cell(int number) const {
+    return stations_[number / cells_each]->cells[number % cells_each];
+  }
   Slot& slot_of(int member) const { return stations_[member]->slots[round_ % slot_count]; }
   std::uint64_t subject(std::size_t size) const {
     return size << pattern_bits | static_cast<std::uint8_t>(team_.channel.pattern);
@@ -153,17 +190,25 @@ class Board {
   }
 
   bool claim_slowly(std::size_t bytes);
+  std::uint64_t ring_start(std::size_t size);
+  void refresh_oldest_round(std::size_t size);
+  void pool_distances();
   void consider_keeping_cpu() const;
   void wake_others() const;
   [[gnu::cold]] void note_disagreement(int member, std::size_t expected);
 
   Team& team_;
+  transport::OwnedCells owned_cells_;
+  int cell_read_ = -1;  // in this round
   std::uint64_t round_ = 1;
   std::uint64_t oldest_round_ = 1;  // nobody still reads an earlier one
   std::uint64_t ring_end_ = 0;      // the bytes claimed so far, over all laps
   std::byte* draft_ = nullptr;
   std::uint16_t place_ = in_slot;
+  bool is_stalled_ = false;
+  MemberSet far_members_ = 0;
   std::array<Station*, most_members> stations_{};
+  std::array<Other, most_members> others_{};
   std::array<std::uint64_t, slot_count> ring_starts_{};  // `ring_end_` as each recent round began
 };
 

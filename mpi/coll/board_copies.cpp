@@ -36,10 +36,11 @@ Routine bcast_on_board(Team& team, Buffer data, int root) {
     const std::size_t size = piece_at(offset, total, Board::stream_piece(total));
     if (team.rank == root) {
       co_await board.room(size);
-      data.pack(offset, board.draft(), size);
+      board.write(0, data, offset, size);
       board.post(total);
     } else {
-      data.unpack(offset, board.data(root), piece_at(offset, data.bytes, size));
+      data.unpack(offset, board.data(root), piece_at(offset, data.bytes, size),
+                  transport::reader_of_delivery(total));
     }
     board.finish_round(size);
     offset += size;
@@ -55,20 +56,20 @@ Routine allgather_on_board(Team& team, Buffer own, const Blocks& all) {
     largest = std::max(largest, all[member].bytes);
   }
   const std::size_t piece = std::min(largest, Board::exchange_piece());
+  const auto reader = transport::reader_of_delivery(all.total_bytes(team.size));
   for (std::size_t offset = 0; offset == 0 || offset < largest; offset += std::max(piece, 1UL)) {
     const std::size_t size = piece_at(offset, kept.bytes, piece);
     co_await board.room(size);
-    own.pack(offset, board.draft(), size);
+    board.write(0, own, offset, size);
+    if (!in_place && !own.is_contiguous()) kept.unpack(offset, board.draft(), size);
     board.post(largest);
-    if (!in_place) {
-      kept.unpack(offset, own.is_contiguous() ? own.data + offset : board.draft(), size);
-    }
+    if (!in_place && own.is_contiguous()) kept.unpack(offset, own.data + offset, size, reader);
     co_await board.posts();
     const bool agreed = board.all_agree(largest);
     for (int member = 0; member < team.size && agreed; ++member) {
       if (member == team.rank) continue;
       const Buffer block = all[member];
-      block.unpack(offset, board.data(member), piece_at(offset, block.bytes, piece));
+      block.unpack(offset, board.data(member), piece_at(offset, block.bytes, piece), reader);
     }
     board.finish_round(piece);
     if (!agreed) break;
@@ -84,19 +85,20 @@ Routine alltoall_on_board(Team& team, const Blocks& send, const Blocks& receive)
   };
   const std::size_t total = send.single().bytes;
   const std::size_t piece = Board::exchange_piece() / others & -std::size_t{64};
+  const auto reader = transport::reader_of_delivery(total * team.size);
   for (std::size_t offset = 0; offset < total; offset += piece) {
     const std::size_t size = piece_at(offset, total, piece);
     co_await board.room(others * size);
     for (int place = 0; place < others; ++place) {
-      send[after(place + 1)].pack(offset, board.draft() + place * size, size);
+      board.write(place * size, send[after(place + 1)], offset, size);
     }
     board.post(total);
-    if (offset == 0) copy(receive[team.rank], send[team.rank]);
+    if (offset == 0) copy(receive[team.rank], send[team.rank], reader);
     co_await board.posts();
     const bool agreed = board.all_agree(total);
     for (int place = 0; place < others && agreed; ++place) {
       const int member = after(others - place);
-      receive[member].unpack(offset, board.data(member) + place * size, size);
+      receive[member].unpack(offset, board.data(member) + place * size, size, reader);
     }
     board.finish_round(others * size);
     if (!agreed) break;

@@ -56,7 +56,7 @@ Routine reduce_on_board(Team& team, Operands operands, int root) {
     const std::size_t size = std::min(piece, total - offset);
     if (team.rank != root) {
       co_await board.room(size);
-      std::memcpy(board.draft(), values + offset, size);
+      board.write(0, operands.own_values(), offset, size, root);
       board.post(total);
     }
     if (team.rank == root || root == every_rank) {
@@ -91,17 +91,17 @@ Routine reduce_slices_on_board(Team& team, Operands operands, int root) {
     const std::size_t gap = piece.start(rank);
     const std::size_t gap_end = piece.start(rank + 1);
     co_await board.room(span);
-    std::memcpy(board.draft(), values + offset, gap);
-    std::memcpy(board.draft() + gap_end, values + offset + gap_end, piece.bytes - gap_end);
-    if (rank != root) std::memcpy(board.draft() + rank * slice, combined(last), last.size(rank));
+    board.write(0, operands.own_values(), offset, gap);
+    board.write(gap_end, operands.own_values(), offset + gap_end, piece.bytes - gap_end);
+    if (rank != root) board.write(rank * slice, Buffer{combined(last), slice}, 0, last.size(rank));
     board.post(total);
     if (piece.bytes != 0 || result != nullptr) {
       co_await board.posts();
       if (!board.all_agree(total)) co_return board.finish_round(span);
       for (int member = 0; member < team.size && result != nullptr; ++member) {
         if (member == rank) continue;
-        std::memcpy(result + last.offset + last.start(member), board.data(member) + member * slice,
-                    last.size(member));
+        transport::copy_bytes(result + last.offset + last.start(member),
+                              board.data(member) + member * slice, last.size(member));
       }
       combine_posts(team, reducer, combined(piece), values + offset + gap, gap, gap_end - gap);
     }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 
 #include "mpi/datatype/datatype.hpp"
+#include "transport/copy.hpp"
 
 namespace roster::mpi {
 
@@ -50,29 +50,27 @@ struct Buffer {
   bool is_contiguous() const { return layout == nullptr; }
 
   // Any stretch of the message, even one that starts or ends within a value.
-  void pack(std::size_t offset, void* to, std::size_t size) const {
-    if (layout != nullptr) {
-      pack_in_stages(offset, static_cast<std::byte*>(to), size);
-    } else if (size != 0) {
-      std::memcpy(to, data + offset, size);
-    }
+  void pack(std::size_t offset, void* to, std::size_t size,
+            transport::Reader reader = transport::Reader::self) const {
+    if (layout == nullptr) return transport::copy_bytes(to, displaced(data, offset), size, reader);
+    pack_in_stages(offset, static_cast<std::byte*>(to), size, reader);
   }
 
-  void unpack(std::size_t offset, const void* from, std::size_t size) const {
-    if (layout != nullptr) {
-      layout->many.unpack(data, offset, static_cast<const std::byte*>(from), size);
-    } else if (size != 0) {
-      std::memcpy(data + offset, from, size);
-    }
+  void unpack(std::size_t offset, const void* from, std::size_t size,
+              transport::Reader reader = transport::Reader::self) const {
+    if (layout == nullptr)
+      return transport::copy_bytes(displaced(data, offset), from, size, reader);
+    layout->many.unpack(data, offset, static_cast<const std::byte*>(from), size);
   }
 
  private:
-  // `to` is usually a ring that another core has just read. Narrow stores would each wait for their
-  // cache line to come back, whereas memcpy overwrites whole lines.
-  void pack_in_stages(std::size_t offset, std::byte* to, std::size_t size) const;
+  // Where another core has just read `to`, narrow stores would each wait for their cache line to
+  // come back, whereas a long copy overwrites whole lines.
+  void pack_in_stages(std::size_t offset, std::byte* to, std::size_t size,
+                      transport::Reader reader) const;
 };
 
 // Copies as many bytes as the smaller of the two holds.
-void copy(const Buffer& to, const Buffer& from);
+void copy(const Buffer& to, const Buffer& from, transport::Reader reader = transport::Reader::self);
 
 }  // namespace roster::mpi

@@ -25,7 +25,7 @@ template <std::size_t Size>
   if (length - 8 <= 8) return move_ends<8>(to, from, length);
   if (length - 4 <= 4) return move_ends<4>(to, from, length);
   if (length - 16 <= 16) return move_ends<16>(to, from, length);
-  std::memcpy(to, from, length);
+  transport::copy_bytes(to, from, length);
 }
 
 struct StridedCopy {
@@ -81,7 +81,8 @@ void move_blocks(StridedCopy blocks) {
   if (blocks.length < 64) return move_short_blocks<32>(blocks);
   if (blocks.length < 128) return move_short_blocks<64>(blocks);
   auto [to, to_stride, from, from_stride, length, count] = blocks;
-  for (; count != 0; --count, to += to_stride, from += from_stride) std::memcpy(to, from, length);
+  for (; count != 0; --count, to += to_stride, from += from_stride)
+    transport::copy_bytes(to, from, length);
 }
 
 // Walks a layout. `packed` moves on as it goes.
@@ -175,13 +176,15 @@ void Run::pack(const std::byte* base, std::size_t skip, std::byte* to, std::size
   if (bytes != 0) Packer<true>{to}.walk(*this, displaced(base, 0), skip, bytes);
 }
 
-void Buffer::pack_in_stages(std::size_t offset, std::byte* to, std::size_t size) const {
-  if (size <= 128) return layout->many.pack(data, offset, to, size);
+void Buffer::pack_in_stages(std::size_t offset, std::byte* to, std::size_t size,
+                            transport::Reader reader) const {
+  if (size <= 128 || reader == transport::Reader::self)
+    return layout->many.pack(data, offset, to, size);
   alignas(64) Stage stage;
   for (std::size_t done = 0; done < size; done += stage.size()) {
     const std::size_t staged = std::min(stage.size(), size - done);
     layout->many.pack(data, offset + done, stage.data(), staged);
-    std::memcpy(to + done, stage.data(), staged);
+    transport::copy_bytes(to + done, stage.data(), staged, reader);
   }
 }
 
@@ -190,11 +193,11 @@ void Run::unpack(std::byte* base, std::size_t skip, const std::byte* from,
   if (bytes != 0) Packer<false>{displaced(from, 0)}.walk(*this, base, skip, bytes);
 }
 
-void copy(const Buffer& to, const Buffer& from) {
+void copy(const Buffer& to, const Buffer& from, transport::Reader reader) {
   const std::size_t bytes = std::min(to.bytes, from.bytes);
   if (to.data == from.data && to.layout == from.layout) return;
-  if (from.is_contiguous()) return to.unpack(0, from.data, bytes);
-  if (to.is_contiguous()) return from.layout->many.pack(from.data, 0, to.data, bytes);
+  if (from.is_contiguous()) return to.unpack(0, from.data, bytes, reader);
+  if (to.is_contiguous()) return from.pack(0, to.data, bytes);
   alignas(64) Stage stage;
   for (std::size_t done = 0; done < bytes; done += stage.size()) {
     const std::size_t size = std::min(stage.size(), bytes - done);

@@ -17,9 +17,11 @@ class Crowding {
 
   void note_sleep() { ++sleeps_; }
 
-  void note_yield(std::int64_t start_ns, std::int64_t end_ns) {
+  // The turns of ranks that go on to yield as well are no loss, however many they are: only the
+  // time since the last yield on this CPU counts.
+  void note_yield(std::int64_t start_ns, std::int64_t last_yield_ns, std::int64_t end_ns) {
     is_cpu_shared_ = end_ns - start_ns > context_switch_ns;
-    if (end_ns - start_ns < time_slice_ns) {
+    if (end_ns - std::max(start_ns, last_yield_ns) < time_slice_ns) {
       quick_yields_ = std::min(quick_yields_ + 1, streak);
       return;
     }

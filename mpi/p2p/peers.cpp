@@ -36,7 +36,7 @@ bool push_backlog() {
     Peer& peer = peers[rank];
     has_moved |= !peer.controls.empty() && push_controls(rank);
     has_moved |= push_outbox(rank);
-    peer.is_backlogged = !peer.controls.empty() || !peer.outbox.empty();
+    peer.is_backlogged = !peer.controls.empty() || peer.has_sends();
     return !peer.is_backlogged;
   });
   return has_moved;

@@ -32,7 +32,7 @@ enum class Packet : std::uint8_t {
 };
 
 enum class Step : std::uint8_t {
-  // Sends; in these three they stand in their peer's outbox.
+  // Sends; in these two they stand in their peer's outbox.
   queued,
   streaming,
   draining,  // the transport still holds the last packet
@@ -40,7 +40,8 @@ enum class Step : std::uint8_t {
   // Receives
   posted,
   receiving,
-  filling,  // an Arrival
+  fetching,  // by rendezvous
+  filling,   // an Arrival
   finished,
 };
 
@@ -84,7 +85,10 @@ struct Peer {
   std::size_t owed = 0;           // credit to give back
   Transfer* continued = nullptr;  // receives the rest of its current eager message
   List<Transfer> outbox;
+  List<Transfer> draining;
   std::vector<Control> controls;
+
+  bool has_sends() const { return !outbox.empty() || !draining.empty(); }
 };
 
 struct Limits {
@@ -121,6 +125,7 @@ void cancel_send(Transfer& send);
 
 // receiving.cpp
 transport::Receiver& packet_receiver();
+bool has_posted_receives();
 // False if the message stays with `send` until a receive takes it.
 bool send_to_self(Transfer& send, bool may_buffer);
 bool drop_arrival(const Envelope& envelope, int peer, std::uint64_t sequence);

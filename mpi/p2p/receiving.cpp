@@ -24,6 +24,12 @@ ArrivalQueue arrivals;
 constexpr unsigned short_cuts_per_progress = 64;
 unsigned short_cuts = 0;
 
+// The rendezvous receives that have overlapped since there last were none.
+struct Flood {
+  int under_way = 0;
+  std::size_t bytes = 0;
+} flood;
+
 template <typename Value>
 Value read_as(const std::byte* bytes) {
   Value value;
@@ -107,6 +113,7 @@ void hand_over(Arrival& arrival, Transfer& receive) {
 
 void finish_receive(Transfer& receive) {
   receive.done = true;
+  if (receive.step == Step::fetching && --flood.under_way == 0) flood.bytes = 0;
   if (receive.step != Step::filling) [[likely]]
     return;
   const std::unique_ptr<Filler> filler(static_cast<Filler*>(&receive));
@@ -117,8 +124,9 @@ void finish_receive(Transfer& receive) {
 // What does not fit is dropped. True if that was the last of the message.
 bool take_bytes(Transfer& receive, const std::byte* bytes, std::size_t size) {
   if (receive.moved < receive.buffer.bytes) {
-    receive.buffer.unpack(receive.moved, bytes,
-                          std::min(size, receive.buffer.bytes - receive.moved));
+    receive.buffer.unpack(
+        receive.moved, bytes, std::min(size, receive.buffer.bytes - receive.moved),
+        transport::reader_of_delivery(receive.step == Step::fetching ? flood.bytes : 0));
   }
   receive.moved += size;
   if (receive.moved < receive.limit) return false;
@@ -142,6 +150,11 @@ void accept_offer(Transfer& receive, const Offer& offer) {
   receive.partner = offer.sender;
   receive.limit = std::min(offer.bytes, receive.buffer.bytes);
   if (receive.limit == 0) return finish_fetch(receive);
+  if (receive.step == Step::receiving) {
+    receive.step = Step::fetching;
+    ++flood.under_way;
+    flood.bytes += receive.limit;
+  }
   if (offer.has_key && receive.buffer.is_contiguous()) {
     const auto result =
         route_of(receive.peer)
@@ -255,6 +268,8 @@ transport::Receiver& packet_receiver() {
   static constinit PacketReceiver receiver;
   return receiver;
 }
+
+bool has_posted_receives() { return !posted.empty(); }
 
 std::optional<std::size_t> try_receive(int rank, Envelope& envelope, const Buffer& buffer) try {
   if (rank < 0 || !peers[rank].by_shm || !posted.empty() || !arrivals.empty() ||

@@ -37,6 +37,13 @@ bool is_small(const Transfer& send) {
   return send.mode != SendMode::synchronous && send.bytes < limits.eager_below;
 }
 
+// Small pieces let an idle receiver start early. In an exchange, it is busy sending.
+std::size_t next_piece(const Transfer& send, const transport::Transport& transport) {
+  return std::min(
+      send.limit - send.moved,
+      transport.packet_size(has_posted_receives() ? transport::largest_packet : send.limit));
+}
+
 template <typename Transport>
 bool put_packet(Transport& transport, int rank, const transport::Header& header,
                 const Buffer& buffer, std::size_t offset, bool more) {
@@ -45,13 +52,15 @@ bool put_packet(Transport& transport, int rank, const transport::Header& header,
   }
   std::byte* const room = transport.reserve(rank, header.size);
   if (room == nullptr) return false;
-  buffer.pack(offset, room, header.size);
+  buffer.pack(offset, room, header.size, transport.reader_of(rank));
   transport.commit(rank, header, more);
   return true;
 }
 
 bool put_eager(Transfer& send, Peer& peer, Route& route) {
-  const std::size_t size = std::min(send.bytes, route.transport->packet_size(send.bytes));
+  send.moved = 0;
+  send.limit = send.bytes;
+  const std::size_t size = next_piece(send, *route.transport);
   const auto header = make_header(Packet::eager, label_of(send.envelope), size, send.bytes);
   if (!put_packet(*route.transport, send.peer, header, send.buffer, 0, joins_burst(send))) {
     return false;
@@ -61,7 +70,6 @@ bool put_eager(Transfer& send, Peer& peer, Route& route) {
   route.packets.add(size);
   send.partner = 0;
   send.moved = size;
-  send.limit = send.bytes;
   send.step = size == send.bytes ? Step::draining : Step::streaming;
   return true;
 }
@@ -83,7 +91,7 @@ bool put_offer(Transfer& send, transport::Transport& transport) {
 
 bool put_data(Transfer& send, Route& route) {
   transport::Transport& transport = *route.transport;
-  const std::size_t size = std::min(send.limit - send.moved, transport.packet_size(send.limit));
+  const std::size_t size = next_piece(send, transport);
   const auto header = make_header(Packet::data, {send.partner}, size);
   if (!put_packet(transport, send.peer, header, send.buffer, send.moved, false)) return false;
   route.packets.add(size);
@@ -92,34 +100,38 @@ bool put_data(Transfer& send, Route& route) {
   return true;
 }
 
+// Not done before: the program may stop calling MPI once its send has returned.
+bool finish_drained(int rank, Route& route) {
+  List<Transfer>& draining = peers[rank].draining;
+  if (draining.empty() || !route.transport->is_drained(rank)) return false;
+  while (Transfer* const send = draining.front()) {
+    send->unlink();
+    finish_send(*send);
+  }
+  return true;
+}
+
 // Takes the first send in an outbox one packet further. False if it has to wait.
 bool advance_send(Transfer& send, Peer& peer, Route& route) {
-  switch (send.step) {
-    case Step::queued: {
-      const bool is_eager = is_small(send) && peer.credit >= charge_for(send.bytes);
-      if (!(is_eager ? put_eager(send, peer, route) : put_offer(send, *route.transport))) {
-        return false;
-      }
-      send.sequence = ++peer.sent;
-      if (!is_eager) send.unlink();
-      return true;
-    }
-    case Step::streaming: return put_data(send, route);
-    default:
-      // Not done before: the program may stop calling MPI once its send has returned.
-      if (!route.transport->is_drained(send.peer)) return false;
-      send.unlink();
-      finish_send(send);
-      return true;
+  if (send.step == Step::queued) {
+    const bool is_eager = is_small(send) && peer.credit >= charge_for(send.bytes);
+    if (!(is_eager ? put_eager(send, peer, route) : put_offer(send, *route.transport)))
+      return false;
+    send.sequence = ++peer.sent;
+  } else if (!put_data(send, route)) {
+    return false;
   }
+  if (send.step != Step::streaming) send.unlink();
+  if (send.step == Step::draining) peer.draining.push_back(send);
+  return true;
 }
 
 void enqueue(Transfer& send) {
   Peer& peer = peers[send.peer];
+  const bool is_first = peer.outbox.empty();
   peer.outbox.push_back(send);
-  if (peer.is_backlogged) return;
-  push_outbox(send.peer);
-  if (!peer.outbox.empty()) note_backlog(send.peer);
+  if (is_first) push_outbox(send.peer);
+  if (peer.has_sends()) note_backlog(send.peer);
 }
 
 void start_self_send(Transfer& send) {
@@ -172,11 +184,13 @@ void start_send(Transfer& send, int peer, const Envelope& envelope, const Buffer
   end_job_on_failure();
 }
 
-void flush_sends() {
+void flush_sends() try {
   burst.peer = -1;
   if (!burst.is_held) return;
   burst.is_held = false;
   for (transport::Transport* network : wiring.networks) network->flush();
+} catch (const std::exception&) {
+  end_job_on_failure();
 }
 
 bool push_outbox(int rank) {
@@ -184,13 +198,15 @@ bool push_outbox(int rank) {
   constexpr int most_packets = 64;
   Peer& peer = peers[rank];
   Route& route = route_of(rank);
+  const bool has_finished = finish_drained(rank, route);
   int packets = 0;
   while (packets < most_packets && !peer.outbox.empty() &&
          advance_send(*peer.outbox.front(), peer, route)) {
     ++packets;
+    finish_drained(rank, route);
   }
   if (packets == most_packets) wake_threads();
-  return packets > 0;
+  return has_finished || packets > 0;
 }
 
 void on_clear(Transfer& send, std::uint64_t receiver, std::size_t bytes) {
@@ -230,7 +246,7 @@ void on_cancel_answer(Transfer& send, bool is_gone) {
   send.cancelling = false;
   send.cancelled = is_gone;
   if (is_gone) withdraw_window(send);
-  // A send that is still in the outbox finishes there.
+  // A send that is still draining finishes there.
   if ((is_gone && send.step != Step::draining) || send.step == Step::finished) finish_send(send);
 }
 

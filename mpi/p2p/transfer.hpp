@@ -28,7 +28,7 @@ inline constexpr std::uint64_t runtime_context = ~std::uint64_t{0};
 enum class SendMode : std::uint8_t {
   standard,
   synchronous,
-  batched,  // standard, but a burst may linger in the kernel until progress() or flush_sends()
+  batched,  // standard, but a burst may linger in the transport until progress() or flush_sends()
 };
 
 enum class Step : std::uint8_t;

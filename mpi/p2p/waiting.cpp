@@ -64,12 +64,19 @@ bool is_crowded() { return job.crowded || crowding.is_cpu_shared(); }
 
 std::uint32_t spins_now() { return is_crowded() && !policy.spins_when_crowded ? 0 : policy.spins; }
 
+// When a rank of this job last gave up the CPU that this one is on.
+std::atomic<std::int64_t>& last_yield_here() {
+  static std::atomic<std::int64_t> own;
+  return wiring.shm != nullptr ? wiring.shm->seat().yielded_at : own;
+}
+
 void give_way(std::int64_t now) {
+  last_yield_here().store(now, std::memory_order_relaxed);
   {
     const Unlocked unlocked;
     ::sched_yield();
   }
-  crowding.note_yield(now, monotonic_ns());
+  crowding.note_yield(now, last_yield_here().load(std::memory_order_relaxed), monotonic_ns());
 }
 
 void spin_once() {

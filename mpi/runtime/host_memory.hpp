@@ -7,7 +7,7 @@
 
 namespace roster::mpi {
 
-inline constexpr std::size_t shared_region_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t shared_region_bytes = std::size_t{32} << 20;
 
 // That rank's region, page-aligned and zero at first. A page costs memory once touched, and no
 // file system's size limits it. The first call for a rank maps it; keep the pointer.

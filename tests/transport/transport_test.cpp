@@ -148,6 +148,44 @@ TEST_CASE("an exposed buffer can be read", "[conformance]") {
   CHECK((copy == exposed));
 }
 
+TEST_CASE("packets that wait for more arrive though their sender makes no other call") {
+  Pair pair;
+  join_by("tcp", pair);
+  send_empty(pair, 0);
+  for (std::uint64_t number = 1; number <= 6; ++number) {
+    REQUIRE(pair.ends[0]->send(1, {{number}}, nullptr, true));
+    CHECK(!pair.ends[0]->is_drained(1));
+    while (number % 3 == 0 && pair.inboxes[1].packets.size() <= number) pair.poll(1);
+  }
+  send_empty(pair, 0);
+  CHECK(pair.ends[0]->is_drained(1));
+  while (pair.inboxes[1].packets.size() < 8) pair.poll(1);
+  std::vector<std::uint64_t> numbers;
+  for (const auto& packet : pair.inboxes[1].packets) numbers.push_back(packet.first);
+  CHECK(numbers == std::vector<std::uint64_t>{0, 1, 2, 3, 4, 5, 6, 0});
+}
+
+TEST_CASE("a burst that fills its connection stays whole and in order") {
+  Pair pair;
+  join_by("tcp", pair);
+  send_empty(pair, 0);
+  std::uint64_t count = 1;
+  for (;; ++count) {
+    const Bytes payload = payload_of(count, 16'000);
+    const Header header{{count}, 0, static_cast<std::uint32_t>(payload.size())};
+    if (!pair.ends[0]->send(1, header, payload.data(), true)) break;
+  }
+  const auto& packets = pair.inboxes[1].packets;
+  while (packets.size() < count) {
+    pair.ends[0]->poll();
+    pair.poll(1);
+  }
+  CHECK(std::all_of(packets.begin() + 1, packets.end(), [&](const auto& packet) {
+    const std::uint64_t number = &packet - packets.data();
+    return packet.first == number && packet.second == payload_of(number, 16'000);
+  }));
+}
+
 TEST_CASE("TCP admits no peer that lacks the secret") {
   Pair pair;
   join_by_tcp(pair, {make_secret(), make_secret()});
@@ -178,8 +216,8 @@ TEST_CASE("addresses on a shared subnet are tried first, and this host's own las
 }
 
 // Both ends use one mapping here, so that a thread sanitizer sees that they share it.
-TEST_CASE("a channel keeps order between its baton and its rings over many laps") {
-  constexpr shm::RingSizes sizes{4, 1024};
+TEST_CASE("a channel keeps order between its baton, its cells and its rings over many laps") {
+  constexpr shm::RingSizes sizes{4, 1024, 256};
   constexpr std::uint64_t count = 4000;
   std::vector<shm::SharedRead> memory(shm::Channel::bytes_for(sizes) / sizeof(shm::SharedRead));
   CHECK(on_both_sides([&](int side) {

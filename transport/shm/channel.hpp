@@ -4,15 +4,20 @@
 // in a slot. The pair also shares one more slot, the baton, which belongs to whoever received in it
 // last. A reply in the baton reuses the cache line that its request came in, and so saves one of
 // the two trips between cores that a store to a watched line costs. It serves short packets that
-// answer exactly one; in any other pattern the line would only be fought over.
+// answer exactly one; in any other pattern the line would only be fought over. Longer payloads
+// get the same saving from the pair's cells, for as long as their sender owns one.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include "transport/cells.hpp"
 #include "transport/cpu.hpp"
+#include "transport/distance.hpp"
 #include "transport/transport.hpp"
 
 namespace roster::transport::shm {
@@ -20,16 +25,17 @@ namespace roster::transport::shm {
 struct alignas(64) Slot {
   std::array<std::byte, 32> payload;
   Header header;
-  std::uint32_t data_end;  // where the ring of bytes stands after this packet
+  std::uint32_t data_end;  // where the ring of bytes stands after this packet, plus its cell's tag
   // Stored last. In a ring: the count of its packets so far. In the baton: see baton_stamp.
   std::atomic<std::uint32_t> stamp;
 };
 static_assert(sizeof(Slot) == 64);
 
-// Both are powers of two.
+// All are powers of two.
 struct RingSizes {
   std::uint32_t slots;
   std::uint32_t data;
+  std::uint32_t cell;  // the cells together are at most as large as one ring of bytes
 };
 
 // A bulk read of which the buffer's owner may take over parts; see cross_memory.hpp.
@@ -42,13 +48,15 @@ struct alignas(line_pair) SharedRead {
 class Channel {
  public:
   static std::size_t bytes_for(RingSizes sizes) {
-    return control_bytes + 2 * (sizes.slots * sizeof(Slot) + sizes.data);
+    return control_bytes + 2 * (sizes.slots * sizeof(Slot) + sizes.data) +
+           cell_count(sizes) * sizes.cell;
   }
 
   // `memory` is zero at first. One end is side 0 and the other side 1.
   Channel(std::byte* memory, RingSizes sizes, int side)
       : control_(reinterpret_cast<Control*>(memory)),
         sizes_(sizes),
+        owned_cells_(cell_count(sizes), side),
         side_(side),
         has_baton_(side == 0) {
     auto* slots = reinterpret_cast<Slot*>(memory + control_bytes);
@@ -57,23 +65,34 @@ class Channel {
     in_slots_ = slots + (1 - side) * sizes.slots;
     out_data_ = data + side * sizes.data;
     in_data_ = data + (1 - side) * sizes.data;
+    cells_ = data + 2 * sizes.data;
   }
 
   // `size` is at most half the ring of bytes. Null if there is no room.
   std::byte* reserve(std::size_t size) {
     const bool is_inline = size <= sizeof(Slot::payload);
+    uses_cell_ = !is_inline && !owned_cells_.empty() && suits_cell(size);
     uses_baton_ = has_baton_ && is_inline && taken_since_send_ == 1;
-    const std::uint32_t start = is_inline ? sent_.data : data_start(size);
-    reserved_end_ = is_inline ? start : start + padded(size);
-    if (!has_room() && !look_for_room()) [[unlikely]]
+    const bool uses_ring = !is_inline && !uses_cell_;
+    const std::uint32_t start = uses_ring ? data_start(size) : sent_.data;
+    reserved_end_ = uses_ring ? start + padded(size) : start;
+    if (!has_room() && !look_for_room(size)) [[unlikely]]
       return nullptr;
-    return is_inline ? out_slot().payload.data() : out_data_ + (start & (sizes_.data - 1));
+    if (is_inline) return out_slot().payload.data();
+    return uses_cell_ ? cell(owned_cells_.next()) : out_data_ + (start & (sizes_.data - 1));
   }
+
+  // Of the reserved room.
+  Reader reader() const { return uses_cell_ ? Reader::near : distance_.reader(); }
 
   void commit(const Header& header) {
     Slot& slot = out_slot();
     slot.header = header;
     slot.data_end = sent_.data = reserved_end_;
+    if (uses_cell_) {
+      slot.data_end += owned_cells_.next() + 1;
+      owned_cells_.give_next();
+    }
     const std::uint32_t stamp = uses_baton_ ? baton_stamp(sent_.slots, side_) : ++sent_.slots;
     // Release: whoever sees the stamp sees the header and the payload.
     slot.stamp.store(stamp, std::memory_order_release);
@@ -103,6 +122,7 @@ class Channel {
 
   const std::byte* payload(const Slot& slot) const {
     if (slot.header.size <= sizeof slot.payload) return slot.payload.data();
+    if (cell_tag(slot) != 0) return cell(cell_tag(slot) - 1);
     return in_data_ + ((slot.data_end - padded(slot.header.size)) & (sizes_.data - 1));
   }
 
@@ -115,11 +135,13 @@ class Channel {
     }
     ++taken_since_send_;
     const std::uint32_t size = slot.header.size;
-    expected_bytes_ = size > sizeof slot.payload && size <= most_prefetched ? size : 0;
-    taken_.data = slot.data_end;
+    const std::uint32_t tag = cell_tag(slot);
+    if (tag != 0) owned_cells_.add(static_cast<int>(tag) - 1);
+    expected_bytes_ = tag == 0 && size > sizeof slot.payload && size <= most_prefetched ? size : 0;
+    taken_.data = slot.data_end - tag;
     Flow& flow = control_->flows[1 - side_];
     // Release: the payload has been read before the other end may write over it.
-    flow.taken.store(taken_, std::memory_order_release);
+    flow.taken.store(std::bit_cast<std::uint64_t>(taken_), std::memory_order_release);
     return flow.wants_room.load(std::memory_order_relaxed);
   }
 
@@ -128,14 +150,14 @@ class Channel {
 
  private:
   // Counts since the start, which wrap.
-  struct alignas(8) Position {
+  struct Position {
     std::uint32_t slots;
     std::uint32_t data;
   };
 
   // The sender looks at `taken` only when its last look no longer shows room.
   struct Flow {
-    alignas(line_pair) std::atomic<Position> taken;
+    alignas(line_pair) std::atomic<std::uint64_t> taken;  // a Position
     alignas(line_pair) std::atomic<bool> wants_room;
   };
 
@@ -149,7 +171,9 @@ class Channel {
   static constexpr std::uint32_t hot_bytes = 16 << 10;
   static constexpr std::uint32_t most_prefetched = 1024;
   static constexpr std::uint32_t slots_ahead = 4;
-  static_assert(sizeof(Control) <= control_bytes && std::atomic<Position>::is_always_lock_free);
+  static constexpr std::uint32_t smallest_sent_far = 8 << 10;
+  static constexpr std::uint32_t payloads_per_look = 16;  // at the distance
+  static_assert(sizeof(Control) <= control_bytes);
 
   // Says who wrote the baton, and after how many packets of the ring it belongs. Never zero.
   static std::uint32_t baton_stamp(std::uint32_t slots_before, int side) {
@@ -158,6 +182,21 @@ class Channel {
 
   static std::uint32_t padded(std::size_t size) { return (size + 63) & ~std::uint32_t{63}; }
 
+  static int cell_count(RingSizes sizes) {
+    return static_cast<int>(std::min<std::uint32_t>(sizes.data / sizes.cell, OwnedCells::most));
+  }
+  // One more than the number of the payload's cell, or zero.
+  static std::uint32_t cell_tag(const Slot& slot) { return slot.data_end % sizeof(Slot); }
+  std::byte* cell(std::size_t number) const { return cells_ + number * sizes_.cell; }
+
+  // A far reader gets a long payload sooner from memory, and so by the ring.
+  bool suits_cell(std::size_t size) {
+    if (size > sizes_.cell) return false;
+    if (size < smallest_sent_far) return true;
+    if (++long_payloads_ % payloads_per_look == 0) refresh_freed(size);
+    return distance_.reader() == Reader::near;
+  }
+
   Slot& out_slot() {
     return uses_baton_ ? control_->baton : out_slots_[sent_.slots & (sizes_.slots - 1)];
   }
@@ -165,7 +204,9 @@ class Channel {
   // In a stream, each store would otherwise wait its turn for a line from the other core.
   void prepare_for_more(std::uint32_t size) {
     prefetch_for_write(&out_slots_[(sent_.slots + slots_ahead) & (sizes_.slots - 1)]);
-    if (size <= sizeof(Slot::payload) || size > most_prefetched) return;
+    if (size <= sizeof(Slot::payload) || size > most_prefetched || !owned_cells_.empty() ||
+        uses_cell_)
+      return;
     for (std::uint32_t offset = padded(size); offset < 2 * padded(size); offset += sizeof(Slot)) {
       prefetch_for_write(out_data_ + ((sent_.data + offset) & (sizes_.data - 1)));
     }
@@ -178,7 +219,7 @@ class Channel {
     if (size > next_lap - sent_.data) return next_lap;
     if (size > hot_bytes / 4 || sent_.data % hot_bytes + padded(size) < hot_bytes)
       return sent_.data;
-    refresh_freed();
+    refresh_freed(size);
     if (freed_.data == sent_.data) freed_.data = sent_.data = next_lap;
     return sent_.data;
   }
@@ -187,15 +228,20 @@ class Channel {
     return sent_.slots - freed_.slots < sizes_.slots && reserved_end_ - freed_.data <= sizes_.data;
   }
 
-  void refresh_freed() {
-    const Position taken = control_->flows[side_].taken.load(std::memory_order_acquire);
+  void refresh_freed(std::size_t size) {
+    const auto& word = control_->flows[side_].taken;
+    // A stalled sender's loads race with the stores that they wait for, which slows them.
+    const bool is_timed = !is_stalled_ && size > most_prefetched;
+    taken_seen_ =
+        is_timed ? distance_.load(word, taken_seen_) : word.load(std::memory_order_acquire);
+    const auto taken = std::bit_cast<Position>(taken_seen_);
     freed_.slots = taken.slots;
     // The other end learns of a skipped stretch only with the packet after it.
     if (static_cast<std::int32_t>(taken.data - freed_.data) > 0) freed_.data = taken.data;
   }
 
-  bool look_for_room() {
-    refresh_freed();
+  bool look_for_room(std::size_t size) {
+    refresh_freed(size);
     const bool found = has_room();
     if (is_stalled_ == found) {
       is_stalled_ = !found;
@@ -209,16 +255,22 @@ class Channel {
   Slot* in_slots_;
   std::byte* out_data_;
   std::byte* in_data_;
+  std::byte* cells_;
   RingSizes sizes_;
+  OwnedCells owned_cells_;
   Position sent_{};
   Position freed_{};  // as last seen
   Position taken_{};
   std::uint32_t reserved_end_ = 0;
   std::uint32_t taken_since_send_ = 0;
   std::uint32_t expected_bytes_ = 0;  // in the ring of bytes, going by the last packet
+  std::uint32_t long_payloads_ = 0;
+  std::uint64_t taken_seen_ = 0;  // the other end's word, as last loaded
+  Distance distance_;
   int side_;
   bool has_baton_;
   bool uses_baton_ = false;  // for the reserved packet
+  bool uses_cell_ = false;   // likewise
   bool is_stalled_ = false;
 };
 

@@ -7,7 +7,7 @@
 namespace roster::transport::shm {
 namespace {
 
-constexpr std::size_t largest_part = 1 << 20;
+constexpr std::size_t largest_part = 256 << 10;
 
 // One call moves 2 GiB at most.
 bool copy_across(decltype(::process_vm_readv) call, pid_t process, std::uintptr_t here,

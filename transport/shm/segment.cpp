@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t data_budget = 4 << 20;  // for all of one rank's outgoing rings
 constexpr std::size_t largest_default_ring = 512 << 10;
 constexpr std::size_t largest_burst = 4 << 20;
+constexpr unsigned seat_count = 512;
 
 struct Application {
   Secret secret;
@@ -51,7 +52,8 @@ RingSizes choose_ring_sizes(int count, const SegmentOptions& options) {
   const std::size_t needed =
       2 * std::max(options.cell_bytes, std::min(options.burst_bytes, largest_burst));
   return {.slots = count <= 32 ? 256U : 64U,
-          .data = static_cast<std::uint32_t>(std::max(share, std::bit_ceil(needed)))};
+          .data = static_cast<std::uint32_t>(std::max(share, std::bit_ceil(needed))),
+          .cell = static_cast<std::uint32_t>(std::bit_ceil(options.cell_bytes))};
 }
 
 std::size_t whole_pages(std::size_t bytes) {
@@ -135,8 +137,12 @@ bool Segment::has_died(int rank) const {
          member(rank).present;
 }
 
+Seat& Segment::seat(unsigned cpu) const {
+  return reinterpret_cast<Seat*>(directory_.get() + sizeof(Layout))[cpu % seat_count];
+}
+
 Member& Segment::member(int rank) const {
-  return reinterpret_cast<Member*>(directory_.get() + sizeof(Layout))[rank];
+  return reinterpret_cast<Member*>(&seat(0) + seat_count)[rank];
 }
 
 std::span<std::atomic<std::uint64_t>> Segment::callers_of(int rank) const {
@@ -145,7 +151,7 @@ std::span<std::atomic<std::uint64_t>> Segment::callers_of(int rank) const {
 }
 
 std::size_t Segment::directory_bytes() const {
-  return whole_pages(sizeof(Layout) +
+  return whole_pages(sizeof(Layout) + seat_count * sizeof(Seat) +
                      count() * (sizeof(Member) + caller_words() * sizeof(std::uint64_t)));
 }
 

@@ -34,6 +34,11 @@ struct Member {
   Mailslot::Address mailslot;
 };
 
+// What the ranks that take turns on one CPU show each other.
+struct alignas(line_pair) Seat {
+  std::atomic<std::int64_t> yielded_at;
+};
+
 struct Unmap {
   std::size_t bytes;
   void operator()(std::byte* memory) const;
@@ -60,6 +65,7 @@ class Segment {
   RingSizes ring_sizes() const { return layout_.rings; }
 
   Member& member(int rank) const;
+  Seat& seat(unsigned cpu) const;  // CPUs beyond the first few hundred share theirs
   // A bit for each rank that has opened its channel to this one.
   std::span<std::atomic<std::uint64_t>> callers_of(int rank) const;
 
@@ -85,7 +91,7 @@ class Segment {
   int rank_;
   Layout layout_{};
   Descriptor file_;
-  Mapping directory_;  // the layout, the members, then their callers
+  Mapping directory_;  // the layout, the seats, the members, then their callers
   std::uint64_t mark_ = 0;
 };
 

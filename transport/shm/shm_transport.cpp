@@ -43,7 +43,8 @@ ShmTransport::ShmTransport(Receiver& receiver, std::vector<int> ranks, int self,
 // Several pieces let the receiver copy one out while the sender copies the next in.
 std::size_t ShmTransport::packet_size(std::size_t message_size) const {
   if (crowded()) return segment_.cell_bytes();
-  return std::min(std::max(std::bit_ceil(message_size / 4), smallest_piece), segment_.cell_bytes());
+  return std::min(std::max(std::bit_floor(message_size / 4), smallest_piece),
+                  segment_.cell_bytes());
 }
 
 ShmTransport::Mate& ShmTransport::open(int local_rank) {
@@ -116,9 +117,8 @@ ReadResult ShmTransport::read(int peer, const Key& key, void* to, std::size_t si
                               void* /*token*/) {
   Mate& mate = mate_of(peer);
   if (prefer_rings_ && is_attentive(mate)) return ReadResult::refused;
-  const bool alone = prefer_rings_ || crowded();
-  const bool finished = alone ? mate.memory.read(key.address, to, size)
-                              : mate.memory.is_allowed() && read_together(mate, key, to, size);
+  const bool finished = crowded() ? mate.memory.read(key.address, to, size)
+                                  : mate.memory.is_allowed() && read_together(mate, key, to, size);
   return finished ? ReadResult::finished : ReadResult::refused;
 }
 

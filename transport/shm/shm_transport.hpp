@@ -34,6 +34,8 @@ class ShmTransport final : public Transport {
     return mate_of(peer).channel.reserve(size);
   }
 
+  Reader reader_of(int peer) const override { return mates_by_peer_[peer]->channel.reader(); }
+
   void commit(int peer, const Header& header, bool /*more*/) override {
     Mate& mate = *mates_by_peer_[peer];
     mate.channel.commit(header);
@@ -45,7 +47,7 @@ class ShmTransport final : public Transport {
     std::byte* room = mate.channel.reserve(header.size);
     if (room == nullptr) [[unlikely]]
       return false;
-    copy_to_shared(room, payload, header.size);
+    copy_bytes(room, payload, header.size, mate.channel.reader());
     mate.channel.commit(header);
     wake(mate.member);
     return true;
@@ -94,6 +96,7 @@ class ShmTransport final : public Transport {
   std::size_t whole_packet_bytes() const { return whole_packet_bytes_; }
 
   bool crowded() const { return segment_.crowded(); }
+  Seat& seat() const { return segment_.seat(::sched_getcpu()); }
   std::byte* region(int peer);
   CrossMemory& memory_of(int peer) { return mate_of(peer).memory; }
 

@@ -1,7 +1,5 @@
 #include "transport/tcp/connection.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -14,29 +12,42 @@ enum PrivateKind : std::uint8_t {
   read_request = first_private_kind,  // its label holds an address and a size
   read_answer,                        // the bytes follow bare
   goodbye,
+  padding,
 };
 
 // While an answer is due, little is read at a time, so that most of it lands in its place.
 constexpr std::size_t read_ahead = 4096;
+constexpr std::size_t smallest_padded = 512;
 
 }  // namespace
 
-void Connection::send(const Header& header, const void* payload, bool more) {
-  write(header, {static_cast<const std::byte*>(payload), header.size}, false, more ? MSG_MORE : 0);
-  is_corked_ = more;
+void Connection::send(const Header& header, const void* payload) {
+  write(header, {static_cast<const std::byte*>(payload), header.size}, false);
 }
 
-void Connection::push() {
-  // Setting the option again sends what MSG_MORE held back.
-  const int yes = 1;
-  if (is_corked_) ::setsockopt(descriptor(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-  is_corked_ = false;
+void Connection::send_packets(std::span<const std::byte> packets) {
+  if (!packets.empty()) write(packets, {}, false);
 }
 
-void Connection::write(const Header& header, std::span<const std::byte> body, bool is_lasting,
-                       int flags) {
-  std::span<const std::byte> head = std::as_bytes(std::span(&header, 1));
-  const std::size_t written = has_backlog() ? 0 : write_some(head, body, flags);
+// The kernel often starts a write at the top of a page. Padding then puts a long body at a place in
+// that page where it can be copied at full speed: see string_copy_grain.
+void Connection::write(const Header& header, std::span<const std::byte> body, bool is_lasting) {
+  std::array<std::byte, 2 * sizeof header + string_copy_grain> head{};
+  std::size_t start = 0;
+  if (body.size() >= smallest_padded) {
+    const std::uint32_t size =
+        (reinterpret_cast<std::uintptr_t>(body.data()) - 2 * sizeof header) % string_copy_grain;
+    const Header filler{.size = size, .kind = padding};
+    std::memcpy(head.data(), &filler, sizeof filler);
+    start = sizeof filler + size;
+  }
+  std::memcpy(head.data() + start, &header, sizeof header);
+  write(std::span(head).first(start + sizeof header), body, is_lasting);
+}
+
+void Connection::write(std::span<const std::byte> head, std::span<const std::byte> body,
+                       bool is_lasting) {
+  const std::size_t written = has_backlog() ? 0 : write_some(head, body);
   const std::size_t of_head = std::min(written, head.size());
   head = head.subspan(of_head);
   body = body.subspan(written - of_head);
@@ -51,12 +62,12 @@ void Connection::write(const Header& header, std::span<const std::byte> body, bo
 }
 
 std::size_t Connection::write_some(std::span<const std::byte> first,
-                                   std::span<const std::byte> second, int flags) {
+                                   std::span<const std::byte> second) {
   if (has_left_) return first.size() + second.size();  // only courtesies are still sent by then
   iovec parts[] = {{const_cast<std::byte*>(first.data()), first.size()},
                    {const_cast<std::byte*>(second.data()), second.size()}};
   const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
-  const ssize_t written = ::sendmsg(descriptor(), &message, flags | MSG_NOSIGNAL);
+  const ssize_t written = ::sendmsg(descriptor(), &message, MSG_NOSIGNAL);
   if (written < 0 && errno != EAGAIN) lose(std::strerror(errno));
   return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
 }
@@ -65,7 +76,7 @@ bool Connection::send_backlog() {
   bool has_moved = false;
   while (has_backlog()) {
     auto& rest = backlog_.front().rest;
-    const std::size_t written = write_some(rest, {}, 0);
+    const std::size_t written = write_some(rest, {});
     has_moved |= written > 0;
     rest = rest.subspan(written);
     if (!rest.empty()) break;
@@ -76,7 +87,7 @@ bool Connection::send_backlog() {
 
 void Connection::start_read(const Key& key, void* to, std::size_t size, void* token) {
   reads_.push_back({{static_cast<std::byte*>(to), size}, token});
-  send({.label = {key.address, size}, .kind = read_request}, nullptr, false);
+  send({.label = {key.address, size}, .kind = read_request}, nullptr);
 }
 
 std::size_t Connection::read_some(std::span<std::byte> into) {
@@ -95,21 +106,30 @@ bool Connection::receive(Receiver& receiver, std::span<std::byte> scratch) {
   }
   // The new bytes leave room in front for the earlier part of their packet.
   const std::size_t kept = partial_.size();
-  const auto room = scratch.subspan(kept);
-  const std::size_t count =
-      read_some(reads_.empty() ? room : room.first(std::min(room.size(), kept + read_ahead)));
-  if (count == 0) return false;
+  auto room = scratch.subspan(kept);
+  const auto read_on = [&] {
+    const std::size_t count =
+        read_some(reads_.empty() ? room : room.first(std::min(room.size(), kept + read_ahead)));
+    room = room.subspan(count);
+    return count > 0;
+  };
+  if (!read_on()) return false;
   std::ranges::copy(std::exchange(partial_, {}), scratch.begin());
-  parse(receiver, scratch.first(kept + count));
+  std::span<const std::byte> rest = parse(receiver, {scratch.begin(), room.begin()});
+  // The rest of a long packet has often come meanwhile, which saves putting its start aside.
+  while (rest.size() > read_ahead && !room.empty() && !has_left_ && read_on()) {
+    rest = parse(receiver, {rest.data(), room.data()});
+  }
+  partial_.assign(rest.begin(), rest.end());
   if (partial_.size() == scratch.size()) fail("rank {} sent a packet that is too large", peer_);
   return true;
 }
 
-void Connection::parse(Receiver& receiver, std::span<const std::byte> input) {
+std::span<const std::byte> Connection::parse(Receiver& receiver, std::span<const std::byte> input) {
   while (!input.empty() && !has_left_) {
     if (is_in_bulk_) {
       const std::size_t size = std::min(input.size(), reads_.front().rest.size());
-      std::memcpy(reads_.front().rest.data(), input.data(), size);
+      copy_bytes(reads_.front().rest.data(), input.data(), size);
       input = input.subspan(size);
       advance_read(receiver, size);
       continue;
@@ -121,20 +141,21 @@ void Connection::parse(Receiver& receiver, std::span<const std::byte> input) {
     handle(receiver, header, input.data() + sizeof header);
     input = input.subspan(sizeof header + header.size);
   }
-  partial_.assign(input.begin(), input.end());
+  return input;
 }
 
 void Connection::handle(Receiver& receiver, const Header& header, const std::byte* payload) {
   switch (header.kind) {
     case read_request:
       write({.kind = read_answer},
-            {reinterpret_cast<const std::byte*>(header.label[0]), header.label[1]}, true, 0);
+            {reinterpret_cast<const std::byte*>(header.label[0]), header.label[1]}, true);
       break;
     case read_answer:
       if (reads_.empty()) fail("rank {} answered a read that nobody asked for", peer_);
       is_in_bulk_ = true;
       break;
     case goodbye: has_left_ = true; break;
+    case padding: break;
     default: receiver.receive(peer_, header, payload);
   }
 }

@@ -16,11 +16,12 @@ class Connection {
 
   int descriptor() const { return socket_.get(); }
   bool has_left() const { return has_left_; }  // the peer has said goodbye
+  bool is_reading() const { return !reads_.empty(); }
   bool has_backlog() const { return !backlog_.empty(); }
 
   // Whatever the kernel does not take is copied to the backlog.
-  void send(const Header& header, const void* payload, bool more);
-  void push();  // ends `more`
+  void send(const Header& header, const void* payload);
+  void send_packets(std::span<const std::byte> packets);  // headers and payloads, end to end
   bool send_backlog();
 
   void start_read(const Key& key, void* to, std::size_t size, void* token);
@@ -44,11 +45,12 @@ class Connection {
     void* token;
   };
 
-  void write(const Header& header, std::span<const std::byte> body, bool is_lasting, int flags);
-  std::size_t write_some(std::span<const std::byte> first, std::span<const std::byte> second,
-                         int flags);
+  void write(const Header& header, std::span<const std::byte> body, bool is_lasting);
+  void write(std::span<const std::byte> head, std::span<const std::byte> body, bool is_lasting);
+  std::size_t write_some(std::span<const std::byte> first, std::span<const std::byte> second);
   std::size_t read_some(std::span<std::byte> into);
-  void parse(Receiver& receiver, std::span<const std::byte> input);
+  // Returns what is left: the start of a packet.
+  std::span<const std::byte> parse(Receiver& receiver, std::span<const std::byte> input);
   void handle(Receiver& receiver, const Header& header, const std::byte* payload);
   void advance_read(Receiver& receiver, std::size_t size);
   [[noreturn]] void lose(std::string_view cause) const;
@@ -59,7 +61,6 @@ class Connection {
   std::deque<Read> reads_;
   std::vector<std::byte> partial_;  // the start of a packet
   bool is_in_bulk_ = false;         // the next bytes belong to the first read
-  bool is_corked_ = false;
   bool has_left_ = false;
 };
 

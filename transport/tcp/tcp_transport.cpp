@@ -9,8 +9,6 @@
 namespace roster::transport::tcp {
 namespace {
 
-constexpr std::size_t tcp_packet_bytes = 128 << 10;
-constexpr std::size_t scratch_bytes = 2 * tcp_packet_bytes;
 constexpr std::size_t most_read_directly = 2;  // up to here, asking epoll first only adds a call
 constexpr int goodbye_timeout_ms = 5000;
 constexpr rlim_t spare_descriptors = 1024;
@@ -29,8 +27,7 @@ TcpTransport::TcpTransport(Receiver& receiver, std::string_view interface, bool 
       interfaces_(find_interfaces(interface)),
       listener_(listen_on(interfaces_, !interface.empty(), one_host)),
       epoll_(check(::epoll_create1(EPOLL_CLOEXEC), "make an epoll descriptor")),
-      incoming_(std::make_unique_for_overwrite<std::byte[]>(scratch_bytes)),
-      outgoing_(std::make_unique_for_overwrite<std::byte[]>(tcp_packet_bytes)) {}
+      buffers_(std::make_unique_for_overwrite<Buffers>()) {}
 
 void TcpTransport::start(const Identity& identity, AddressBook address_book,
                          std::vector<int> host_mates) {
@@ -44,11 +41,7 @@ void TcpTransport::start(const Identity& identity, AddressBook address_book,
         "watch for connections");
 }
 
-std::size_t TcpTransport::packet_size(std::size_t /*message_size*/) const {
-  return tcp_packet_bytes;
-}
-
-std::span<std::byte> TcpTransport::scratch() const { return {incoming_.get(), scratch_bytes}; }
+std::size_t TcpTransport::packet_size(std::size_t /*message_size*/) const { return packet_bytes; }
 
 TcpTransport::Peer* TcpTransport::writable(int rank) {
   Peer& peer = peers_[rank];
@@ -61,31 +54,43 @@ TcpTransport::Peer* TcpTransport::writable(int rank) {
 }
 
 std::byte* TcpTransport::reserve(int peer, std::size_t /*size*/) {
-  return writable(peer) != nullptr ? outgoing_.get() : nullptr;
+  return writable(peer) != nullptr ? buffers_->outgoing.data() : nullptr;
 }
 
 void TcpTransport::commit(int peer, const Header& header, bool more) {
-  send(peer, header, outgoing_.get(), more);
+  send(peer, header, buffers_->outgoing.data(), more);
 }
 
 bool TcpTransport::send(int peer, const Header& header, const void* payload, bool more) {
   Peer* const target = writable(peer);
   if (target == nullptr) return false;
-  Connection* const connection = target->connection.get();
-  connection->send(header, payload, more);
-  if (more && (corked_.empty() || corked_.back() != connection)) corked_.push_back(connection);
+  Connection& connection = *target->connection;
+  const bool may_wait = more && !is_polling_;
+  const auto hold = [&] {
+    if (!burst_.add(connection, header, payload)) return false;
+    burst_rank_ = peer;
+    return true;
+  };
+  if ((may_wait || burst_.connection() == &connection) && hold()) {
+    if (!may_wait) flush();
+    return true;
+  }
+  flush();
+  if (may_wait && !connection.has_backlog() && hold()) return true;
+  connection.send(header, payload);
   watch(*target);
   return true;
 }
 
 void TcpTransport::flush() {
-  for (Connection* connection : corked_) connection->push();
-  corked_.clear();
+  if (burst_.connection() == nullptr) return;
+  burst_.release();
+  watch(peers_[burst_rank_]);
 }
 
 bool TcpTransport::is_drained(int peer) const {
-  const auto& connection = peers_[peer].connection;
-  return !connection || !connection->has_backlog();
+  const Connection* const connection = peers_[peer].connection.get();
+  return connection == nullptr || !(connection->has_backlog() || connection == burst_.connection());
 }
 
 void TcpTransport::watch(Peer& peer) {
@@ -112,7 +117,7 @@ void TcpTransport::adopt_connections() {
 }
 
 bool TcpTransport::serve(Peer& peer) {
-  const bool has_received = peer.connection->receive(receiver_, scratch());
+  const bool has_received = peer.connection->receive(receiver_, buffers_->incoming);
   const bool has_sent = peer.connection->send_backlog();
   watch(peer);
   return has_received || has_sent;
@@ -128,12 +133,29 @@ bool TcpTransport::serve_ready() {
   return has_moved;
 }
 
-bool TcpTransport::poll() {
-  flush();
-  bool has_moved = switchboard_->has_outcomes();
-  if (has_moved) adopt_connections();
-  if (connected_.size() > most_read_directly) return serve_ready() || has_moved;
+bool TcpTransport::serve_all() {
+  // A look at a socket takes its lock, which would hold up the kernel's work on a long transfer.
+  const auto is_busy = [](const Peer* peer) {
+    return peer->connection->has_backlog() || peer->connection->is_reading();
+  };
+  if (connected_.size() > most_read_directly || std::ranges::any_of(connected_, is_busy)) {
+    return serve_ready();
+  }
+  bool has_moved = false;
   for (Peer* peer : connected_) has_moved |= serve(*peer);
+  return has_moved;
+}
+
+bool TcpTransport::poll() {
+  bool has_moved = burst_.connection() != nullptr;
+  flush();
+  if (switchboard_->has_outcomes()) {
+    adopt_connections();
+    has_moved = true;
+  }
+  is_polling_ = true;
+  has_moved |= serve_all();
+  is_polling_ = false;
   return has_moved;
 }
 
@@ -144,6 +166,7 @@ void* TcpTransport::expose(int /*peer*/, const void* data, std::size_t /*size*/,
 }
 
 ReadResult TcpTransport::read(int peer, const Key& key, void* to, std::size_t size, void* token) {
+  flush();
   peers_[peer].connection->start_read(key, to, size, token);
   watch(peers_[peer]);
   return ReadResult::started;
@@ -151,11 +174,12 @@ ReadResult TcpTransport::read(int peer, const Key& key, void* to, std::size_t si
 
 // Closing a socket with input unread would reset it, and could lose the last packets sent.
 void TcpTransport::close() {
+  flush();
   switchboard_.reset();
   for (Peer* peer : connected_) peer->connection->say_goodbye();
   for (Peer* peer : connected_) {
     pollfd input{peer->connection->descriptor(), POLLIN};
-    while (!peer->connection->discard_input(scratch())) {
+    while (!peer->connection->discard_input(buffers_->incoming)) {
       if (::poll(&input, 1, goodbye_timeout_ms) == 0) return;
     }
     peer->connection.reset();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "transport/tcp/address.hpp"
+#include "transport/tcp/burst.hpp"
 #include "transport/tcp/connection.hpp"
 #include "transport/tcp/switchboard.hpp"
 #include "transport/transport.hpp"
@@ -45,12 +46,19 @@ class TcpTransport final : public Transport {
     std::uint32_t events = 0;  // that epoll watches for
   };
 
+  static constexpr std::size_t packet_bytes = 128 << 10;
+
+  struct alignas(string_copy_grain) Buffers {
+    std::array<std::byte, 2 * packet_bytes> incoming;
+    std::array<std::byte, packet_bytes> outgoing;
+  };
+
   Peer* writable(int rank);
   void adopt_connections();
   void watch(Peer& peer);
   bool serve(Peer& peer);
   bool serve_ready();
-  std::span<std::byte> scratch() const;
+  bool serve_all();
 
   Receiver& receiver_;
   std::vector<Interface> interfaces_;
@@ -61,9 +69,10 @@ class TcpTransport final : public Transport {
   Descriptor epoll_;
   std::vector<Peer> peers_;
   std::vector<Peer*> connected_;
-  std::vector<Connection*> corked_;
-  std::unique_ptr<std::byte[]> incoming_;
-  std::unique_ptr<std::byte[]> outgoing_;
+  std::unique_ptr<Buffers> buffers_;
+  Burst burst_;
+  int burst_rank_ = 0;
+  bool is_polling_ = false;  // connections then write by themselves, so nothing may be held
 };
 
 }  // namespace roster::transport::tcp

@@ -1,4 +1,8 @@
 // Collectives that are under way at the same time, and the reuse of their shared memory.
+#include <algorithm>
+#include <array>
+#include <random>
+#include <span>
 #include <thread>
 
 #include "tests/mpi/api/forms.hpp"
@@ -25,6 +29,31 @@ CONFORMANCE_CASE(many_collectives_outstanding) {
   for (int call = 0; call < calls; ++call) {
     EXPECT(data[call] == std::vector(data[call].size(), call + (call < 400 ? 1 : size - 1)));
   }
+}
+
+// Runs of one root leave one rank of a pair with all the cells, and send the other round its ring.
+CONFORMANCE_CASE(pairs_pass_their_cells_in_any_pattern) {
+  MPI_Comm pair = MPI_COMM_NULL;
+  MPI_Comm_split(comm, rank / 2, rank, &pair);
+  const int side = rank % 2;
+  const int members = rank - side + 1 < size ? 2 : 1;
+  std::minstd_rand random(1);
+  for (int call = 0; call < 400 && members == 2; ++call) {
+    const int length = static_cast<int>(1 + random() % (random() % 8 == 0 ? 200'000 : 3000));
+    const std::array parts{pattern(length, 2 * call), pattern(length, 2 * call + 1)};
+    const int root = call / 50 % 2;
+    if (random() % 8 != 0) {
+      Bytes data = parts[side];
+      MPI_Bcast(data.data(), length, MPI_BYTE, root, pair);
+      EXPECT(data == parts[root]);
+    } else {
+      Bytes both(2 * parts[0].size());
+      MPI_Allgather(parts[side].data(), length, MPI_BYTE, both.data(), length, MPI_BYTE, pair);
+      EXPECT(std::ranges::equal(std::span(both).first(length), parts[0]));
+      EXPECT(std::ranges::equal(std::span(both).last(length), parts[1]));
+    }
+  }
+  MPI_Comm_free(&pair);
 }
 
 CONFORMANCE_CASE(persistent_collectives_start_in_any_order) {

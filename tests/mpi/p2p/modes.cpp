@@ -67,6 +67,22 @@ CONFORMANCE_CASE(nonblocking_sends_that_arrive_early) {
   MPI_Comm_flush_buffer(comm);
 }
 
+// Short ones that the network gathers, and enough long ones to be delivered past the caches.
+CONFORMANCE_CASE(a_window_of_sends_arrives_whole) {
+  if (rank > 1) return;
+  for (const auto& [count, length] : {std::pair(300, 3001), std::pair(3, 2'200'001)}) {
+    const Bytes sent = pattern(std::size_t{1} * count * length, rank);
+    Bytes got(sent.size());
+    std::vector<MPI_Request> requests;
+    for (std::size_t at = 0; at < sent.size(); at += length) {
+      MPI_Irecv(&got[at], length, MPI_BYTE, 1 - rank, 0, comm, &requests.emplace_back());
+      MPI_Isend(&sent[at], length, MPI_BYTE, 1 - rank, 0, comm, &requests.emplace_back());
+    }
+    MPI_Waitall(2 * count, requests.data(), MPI_STATUSES_IGNORE);
+    EXPECT(got == pattern(got.size(), 1 - rank));
+  }
+}
+
 CONFORMANCE_CASE(persistent_requests_start_again) {
   MPI_Comm_attach_buffer(comm, MPI_BUFFER_AUTOMATIC, 0);
   for (const auto prepare : {MPI_Send_init, MPI_Ssend_init, MPI_Bsend_init}) {

@@ -1,0 +1,16 @@
+#include "mpi/p2p/crowding.hpp"
+
+#include <catch2/catch.hpp>
+
+TEST_CASE("only time that no waiting rank used makes a rank prefer sleep") {
+  constexpr std::int64_t slice = 3'000'000;
+  const bool is_ranks_time = GENERATE(true, false);
+  roster::mpi::Crowding crowding;
+  std::int64_t now = slice;
+  for (int turn = 0; turn < 2; ++turn, now += slice) {
+    CHECK(!crowding.favours_sleep(now));
+    crowding.note_yield(now, is_ranks_time ? now + slice - 1000 : now, now + slice);
+  }
+  CHECK(crowding.is_cpu_shared());
+  CHECK(crowding.favours_sleep(now) == !is_ranks_time);
+}
