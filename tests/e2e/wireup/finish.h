@@ -1,4 +1,4 @@
-// MPI_Finalize, except with MPICH 4.0 across hosts. There it hangs in one run of four, under Hydra
+// MPI_Finalize, except with MPICH 4.0 across hosts. There it hangs in some runs, under Hydra
 // too, so the job ends by an abort with status 0.
 #pragma once
 
