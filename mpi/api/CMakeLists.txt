@@ -1,9 +1,11 @@
-# mpi/p2p and mpi/runtime add their own entry points.
 target_sources(mpi_abi PRIVATE
   attributes.cpp
+  buffered.cpp
   collectives.cpp
   communicators.cpp
+  completion.cpp
   describe.cpp
+  environment.cpp
   errors.cpp
   fortran.cpp
   groups.cpp
@@ -11,6 +13,10 @@ target_sources(mpi_abi PRIVATE
   info.cpp
   operations.cpp
   packing.cpp
+  receive.cpp
+  requests.cpp
+  send.cpp
+  status.cpp
   topologies.cpp
   type_constructors.cpp
   type_queries.cpp)

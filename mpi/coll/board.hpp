@@ -19,6 +19,7 @@
 #include "mpi/datatype/buffer.hpp"
 #include "mpi/runtime/job.hpp"
 #include "transport/cells.hpp"
+#include "transport/cpu.hpp"
 #include "transport/distance.hpp"
 
 namespace roster::mpi {
@@ -65,7 +66,10 @@ class Board {
   };
   Room room(std::size_t bytes) { return {*this, bytes}; }
   Posts post_of(int member) { return {*this, member, member + 1}; }
-  Posts posts() { return {*this, 0, team_.size}; }  // of all others
+  Posts posts() {  // of all others
+    if (!job.crowded && is_stamped(team_.rank)) ease_exchange();
+    return {*this, 0, team_.size};
+  }
 
   // Once there is room: puts a stretch of `source` at `place` in this member's post, for that
   // member to read, or for all if it is negative.
@@ -181,6 +185,13 @@ class Board {
     return slot_of(member).stamp.load(std::memory_order_acquire) >> place_bits == round_;
   }
   bool has_posted(int member) const { return member == team_.rank || is_stamped(member); }
+
+  // Taking a later slot back from its last readers saves that post a trip between cores. The others
+  // are likely to be posting just now, and a look that came too early would undo that for them.
+  void ease_exchange() const {
+    transport::prefetch_for_write(&stations_[team_.rank]->slots[(round_ + 2) % slot_count]);
+    transport::relax();
+  }
 
   bool claim(std::size_t bytes) {
     if (bytes > slot_bytes || round_ - oldest_round_ >= slot_count) return claim_slowly(bytes);

@@ -8,8 +8,8 @@
 
 #include "mpi/immortal.hpp"
 #include "mpi/p2p/crowding.hpp"
+#include "mpi/p2p/hang_report.hpp"
 #include "mpi/p2p/protocol.hpp"
-#include "mpi/runtime/board.hpp"
 #include "mpi/runtime/call.hpp"
 #include "mpi/runtime/job.hpp"
 #include "mpi/runtime/wiring.hpp"

@@ -1,5 +1,4 @@
 target_sources(mpi_abi PRIVATE
-  board.cpp
   call.cpp
   directory.cpp
   fabric.cpp
@@ -7,8 +6,7 @@ target_sources(mpi_abi PRIVATE
   lifecycle.cpp
   personality.cpp
   stats.cpp
-  wiring.cpp
-  ../api/environment.cpp)
+  wiring.cpp)
 target_link_libraries(mpi_abi PRIVATE roster_transport roster_pmi_client roster_pmi_wire)
 
 configure_file(../include/roster/personality.h ${PROJECT_BINARY_DIR}/include/roster/personality.h

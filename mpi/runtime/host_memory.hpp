@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 namespace roster::mpi {
 
@@ -15,11 +14,5 @@ std::byte* shared_region(int rank);
 
 // Call after a store that the rank may be waiting for. One load, unless it sleeps.
 void wake_host_mate(int rank);
-
-// Cross-memory attach. False if it is forbidden, switched off, or fails for these pages; the
-// answer may differ by direction and by pair.
-[[nodiscard]] bool read_host_mate(int rank, std::uintptr_t from, void* to, std::size_t bytes);
-[[nodiscard]] bool write_host_mate(int rank, std::uintptr_t to, const void* from,
-                                   std::size_t bytes);
 
 }  // namespace roster::mpi

@@ -9,9 +9,9 @@
 #include "base/settings/listing.hpp"
 #include "mpi/comm/communicator.hpp"
 #include "mpi/p2p/buffered.hpp"
+#include "mpi/p2p/hang_report.hpp"
 #include "mpi/p2p/protocol.hpp"
 #include "mpi/p2p/request.hpp"
-#include "mpi/runtime/board.hpp"
 #include "mpi/runtime/call.hpp"
 #include "mpi/runtime/directory.hpp"
 #include "mpi/runtime/fabric.hpp"
@@ -79,7 +79,7 @@ void meet_all_ranks() {
 
 void initialize(int thread_level) {
   if (phase != Phase::before_init) raise(MPI_ERR_OTHER, "MPI has been initialized before");
-  open_board();
+  open_wait_board();
   post_state(WaitRecord::State::waiting);
   join_launcher();
   job.settings = Settings::from_environment(environ);

@@ -97,6 +97,9 @@ class Channel {
     // Release: whoever sees the stamp sees the header and the payload.
     slot.stamp.store(stamp, std::memory_order_release);
     has_baton_ &= !uses_baton_;
+    // A later store would otherwise wait its turn for the line to come from the other core.
+    if (!uses_baton_)
+      prefetch_for_write(&out_slots_[(sent_.slots + slots_ahead) & (sizes_.slots - 1)]);
     if (std::exchange(taken_since_send_, 0) == 0) prepare_for_more(header.size);
   }
 
@@ -201,9 +204,8 @@ class Channel {
     return uses_baton_ ? control_->baton : out_slots_[sent_.slots & (sizes_.slots - 1)];
   }
 
-  // In a stream, each store would otherwise wait its turn for a line from the other core.
+  // In a stream, takes over the lines of a later payload as well.
   void prepare_for_more(std::uint32_t size) {
-    prefetch_for_write(&out_slots_[(sent_.slots + slots_ahead) & (sizes_.slots - 1)]);
     if (size <= sizeof(Slot::payload) || size > most_prefetched || !owned_cells_.empty() ||
         uses_cell_)
       return;

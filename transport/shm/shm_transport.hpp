@@ -98,7 +98,6 @@ class ShmTransport final : public Transport {
   bool crowded() const { return segment_.crowded(); }
   Seat& seat() const { return segment_.seat(::sched_getcpu()); }
   std::byte* region(int peer);
-  CrossMemory& memory_of(int peer) { return mate_of(peer).memory; }
 
  private:
   struct Mate {

@@ -1,4 +1,4 @@
-#include "mpi/runtime/board.hpp"
+#include "mpi/p2p/hang_report.hpp"
 
 #include <unistd.h>
 
@@ -12,7 +12,7 @@
 namespace roster::mpi {
 namespace {
 
-WaitBoard* board = nullptr;
+WaitBoard* wait_board = nullptr;
 int board_entry = 0;
 
 int number_or_minus_one(const char* variable) {
@@ -22,28 +22,28 @@ int number_or_minus_one(const char* variable) {
 
 }  // namespace
 
-void open_board() {
+void open_wait_board() {
   const int file = number_or_minus_one(wait_board_variable);
   board_entry = number_or_minus_one(place_variable::local_rank);
   if (file < 0 || board_entry < 0) return;
   try {
-    board = new WaitBoard(file);
+    wait_board = new WaitBoard(file);
   } catch (const Error&) {
     return;  // a wrapper has closed the descriptor; the job runs as well without
   }
   ::close(file);
-  if (board_entry >= board->size()) delete std::exchange(board, nullptr);
+  if (board_entry >= wait_board->size()) delete std::exchange(wait_board, nullptr);
 }
 
 void post_state(WaitRecord::State state, const Awaited& awaited) {
-  if (board == nullptr) return;
+  if (wait_board == nullptr) return;
   using enum WaitRecord::Direction;
   const auto direction = awaited.kind == Awaited::Kind::nobody ? none
                          : awaited.kind == Awaited::Kind::send ? to
                                                                : from;
   WaitRecord record{state, direction, awaited.peer, awaited.tag};
   std::string_view(current_call).copy(record.call.data(), record.call.size() - 1);
-  board->post(board_entry, record);
+  wait_board->post(board_entry, record);
 }
 
 }  // namespace roster::mpi

@@ -7,7 +7,7 @@
 
 namespace roster::mpi {
 
-void open_board();
+void open_wait_board();
 
 // Names the thread's current MPI call.
 void post_state(WaitRecord::State state, const Awaited& awaited = {});
