@@ -34,7 +34,17 @@ class Crowding {
     sleeps_ = 0;
   }
 
+  // For a job with CPUs to spare, when another of its ranks has yielded on this one. The kernel takes
+  // tens of milliseconds to part two that yield, but looks for an idle CPU whenever it wakes one.
+  void note_needless_sharing(std::int64_t now_ns) {
+    if (now_ns < next_parting_ns_) return;
+    next_parting_ns_ = now_ns + parting_interval_ns;
+    sleep_until_ns_ = std::max(sleep_until_ns_, now_ns + parting_spell_ns);
+  }
+
  private:
+  static constexpr std::int64_t parting_spell_ns = 100'000;
+  static constexpr std::int64_t parting_interval_ns = 1'000'000;
   static constexpr std::int64_t context_switch_ns = 1500;
   static constexpr std::int64_t time_slice_ns = 700'000;
   static constexpr std::int64_t shortest_spell_ns = 16'000'000;
@@ -46,6 +56,7 @@ class Crowding {
   std::uint64_t sleeps_ = 0;             // likewise
   std::int64_t spell_ns_ = 0;
   std::int64_t sleep_until_ns_ = 0;
+  std::int64_t next_parting_ns_ = 0;
 };
 
 }  // namespace roster::mpi

@@ -76,7 +76,10 @@ void give_way(std::int64_t now) {
     const Unlocked unlocked;
     ::sched_yield();
   }
-  crowding.note_yield(now, last_yield_here().load(std::memory_order_relaxed), monotonic_ns());
+  const std::int64_t last_yield = last_yield_here().load(std::memory_order_relaxed);
+  const std::int64_t end = monotonic_ns();
+  crowding.note_yield(now, last_yield, end);
+  if (last_yield > now && !job.crowded) crowding.note_needless_sharing(end);
 }
 
 void spin_once() {

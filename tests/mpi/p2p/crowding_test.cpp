@@ -14,3 +14,13 @@ TEST_CASE("only time that no waiting rank used makes a rank prefer sleep") {
   CHECK(crowding.is_cpu_shared());
   CHECK(crowding.favours_sleep(now) == !is_ranks_time);
 }
+
+TEST_CASE("ranks that share a CPU needlessly sleep for a moment, now and then") {
+  roster::mpi::Crowding crowding;
+  int asleep = 0;
+  for (std::int64_t now = 0; now < 5'000'000; now += 10'000) {
+    crowding.note_needless_sharing(now);
+    asleep += crowding.favours_sleep(now);
+  }
+  CHECK(asleep == 50);
+}
