@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -48,31 +49,37 @@ struct [[gnu::packed]] Run {
   std::uint16_t ranks;
 };
 
-// The library's own reader would recurse as deep as its input says.
-class BoundedReader : public nlohmann::detail::json_sax_dom_parser<nlohmann::json> {
- public:
-  using json_sax_dom_parser::json_sax_dom_parser;
-
-  bool start_object(std::size_t size) { return enter() && json_sax_dom_parser::start_object(size); }
-  bool start_array(std::size_t size) { return enter() && json_sax_dom_parser::start_array(size); }
-  bool end_object() { return leave() && json_sax_dom_parser::end_object(); }
-  bool end_array() { return leave() && json_sax_dom_parser::end_array(); }
-
- private:
-  static constexpr int deepest = 8;
-  bool enter() { return ++depth_ <= deepest; }
-  bool leave() { return --depth_ >= 0; }
-
-  int depth_ = 0;
-};
+// The library's reader recurses as deep as its input says, in strings of indefinite length too.
+// So this first passes over one item (RFC 8949, section 3), and refuses what encode() cannot write.
+void skip_item(std::string_view& bytes, int depth) {
+  enum Major { binary = 2, text, array, map };
+  constexpr int deepest = 8;
+  constexpr int first_long_form = 24;
+  constexpr int last_long_form = 27;
+  const auto take = [&](std::uint64_t size) {
+    if (size > bytes.size()) fail("a control message is cut short");
+    return std::exchange(bytes, bytes.substr(size)).substr(0, size);
+  };
+  const unsigned char head = take(1).front();
+  const int major = head >> 5;
+  const int form = head & 31;
+  if (depth > deepest || form > last_long_form) fail("a control message is nested too deeply");
+  std::uint64_t count = form;
+  if (form >= first_long_form) {
+    count = 0;
+    for (const unsigned char byte : take(1U << (form - first_long_form))) count = count << 8 | byte;
+  }
+  if (major == binary || major == text) take(count);
+  for (; count > 0 && (major == array || major == map); --count) {
+    if (major == map) skip_item(bytes, depth + 1);
+    skip_item(bytes, depth + 1);
+  }
+}
 
 nlohmann::json read_cbor(std::string_view bytes) {
-  nlohmann::json value;
-  BoundedReader reader(value);
-  if (!nlohmann::json::sax_parse(bytes, &reader, nlohmann::json::input_format_t::cbor)) {
-    fail("a control message is nested too deeply");
-  }
-  return value;
+  std::string_view rest = bytes;
+  skip_item(rest, 0);
+  return nlohmann::json::from_cbor(bytes);
 }
 
 }  // namespace

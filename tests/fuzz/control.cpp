@@ -54,6 +54,7 @@ std::string frames_of_whole(std::string_view stream) {
   std::string frames;
   try {
     while (auto frame = take_frame(stream)) {
+      if (frame->has_parcel) fail("no descriptor came");
       Compression fresh;  // a link's is reused, and must show nothing of an earlier frame
       if (frame->is_compressed) frame->payload = fresh.restore(frame->payload);
       decode_payload(frame->kind, frame->payload);

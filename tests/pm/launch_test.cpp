@@ -56,6 +56,7 @@ TEST_CASE("messages carry any bytes, and damaged ones are refused") {
   CHECK_THROWS(decode<Gone>(encoded.substr(0, encoded.size() - 1)));
   CHECK_THROWS(decode<Setup>(encoded));
   CHECK_THROWS_WITH(decode<Gone>(std::string(1000000, '\x81')), Catch::Contains("nested"));
+  CHECK_THROWS_WITH(decode<Gone>(std::string(1000000, '\x7f')), Catch::Contains("nested"));
 }
 
 TEST_CASE("the spool gives back what it kept, in memory or on disk") {
