@@ -1,7 +1,7 @@
 #include "transport/distance.hpp"
 
 #ifdef __x86_64__
-#include <x86intrin.h>
+#include <emmintrin.h>
 
 #include <algorithm>
 
@@ -19,11 +19,11 @@ struct TimedLoad {
 TimedLoad time_load(const std::atomic<std::uint64_t>& word) {
   _mm_mfence();
   _mm_lfence();
-  const std::uint64_t start = __rdtsc();
+  const std::uint64_t start = __builtin_ia32_rdtsc();
   _mm_lfence();
   const std::uint64_t value = word.load(std::memory_order_acquire);
   _mm_lfence();
-  return {value, __rdtsc() - start};
+  return {value, __builtin_ia32_rdtsc() - start};
 }
 
 // The least delay of a few loads, from memory or from this core's own cache.

@@ -3,6 +3,7 @@ target_sources(mpi_abi PRIVATE
   hang_report.cpp
   matching.cpp
   peers.cpp
+  progress.cpp
   receiving.cpp
   request.cpp
   sending.cpp

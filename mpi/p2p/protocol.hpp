@@ -1,4 +1,4 @@
-// What sending.cpp, receiving.cpp and peers.cpp share: the packets, and the state of each peer.
+// What the files of this folder share: the packets, and the state of each peer.
 //
 //   eager        eager, data...                       small, and the sender has credit
 //   rendezvous   offer; <- clear; data...             the receiver has found room
@@ -107,6 +107,8 @@ inline std::size_t charge_for(std::size_t bytes) { return bytes + 256; }
 // peers.cpp
 void start_peers();
 Route& route_of(int rank);
+
+// progress.cpp
 void send_control(int rank, const Control& control);
 void note_backlog(int rank);
 bool has_backlog();

@@ -20,6 +20,11 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 MEGABYTES = 500
 COLLECTIVES = ["*barrier*", "*bcast*", "*reduce*", "*allgather*", "*alltoall*"]
+# Without both, a waiting rank keeps its CPU for a whole time slice, and a round takes minutes.
+MPICH_GIVES_WAY = [
+    "MPIR_CVAR_DEFAULT_THREAD_LEVEL=MPI_THREAD_MULTIPLE",
+    "MPIR_CVAR_ENABLE_HEAVY_YIELD=1",
+]
 OPEN_MPI_ANYWHERE = ["--allow-run-as-root", "--oversubscribe"]
 
 
@@ -208,9 +213,10 @@ class Bench:
         self.message_rows("2 ranks", 0.5, self.mpi_jobs(HERE / "messages.c", 2), self.options.rows)
 
     def crowded(self):
-        self.message_rows(
-            "8 ranks", 0.5, self.mpi_jobs(HERE / "messages.c", 8), self.options.rows or COLLECTIVES
-        )
+        jobs = self.mpi_jobs(HERE / "messages.c", 8)
+        if "mpich" in jobs:
+            jobs["mpich"][:0] = ["env", *MPICH_GIVES_WAY]
+        self.message_rows("8 ranks", 0.5, jobs, self.options.rows or COLLECTIVES)
 
     def tcp(self):
         self.message_rows(

@@ -76,7 +76,7 @@ CONFORMANCE_CASE(persistent_collectives_start_in_any_order) {
 
 // More communicators than there are boards, started in opposite orders, and freed while at work.
 CONFORMANCE_CASE(many_communicators_at_once) {
-  constexpr int count = 50;
+  constexpr int count = 56;
   for (int lap = 0; lap < 2; ++lap) {
     std::vector<MPI_Comm> copies(count);
     std::vector<MPI_Request> requests(count);
