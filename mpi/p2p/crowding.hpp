@@ -34,8 +34,9 @@ class Crowding {
     sleeps_ = 0;
   }
 
-  // For a job with CPUs to spare, when another of its ranks has yielded on this one. The kernel takes
-  // tens of milliseconds to part two that yield, but looks for an idle CPU whenever it wakes one.
+  // For a job with CPUs to spare, when another of its ranks has yielded on this one. The kernel
+  // takes tens of milliseconds to part two that yield, but looks for an idle CPU whenever it wakes
+  // one.
   void note_needless_sharing(std::int64_t now_ns) {
     if (now_ns < next_parting_ns_) return;
     next_parting_ns_ = now_ns + parting_interval_ns;
@@ -47,7 +48,7 @@ class Crowding {
   static constexpr std::int64_t parting_interval_ns = 1'000'000;
   static constexpr std::int64_t context_switch_ns = 1500;
   static constexpr std::int64_t time_slice_ns = 700'000;
-  static constexpr std::int64_t shortest_spell_ns = 16'000'000;
+  static constexpr std::int64_t shortest_spell_ns = 4'000'000;
   static constexpr std::int64_t longest_spell_ns = 512'000'000;
   static constexpr std::uint64_t streak = 16;
 

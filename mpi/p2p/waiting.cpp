@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "base/cpus.hpp"
 #include "mpi/immortal.hpp"
 #include "mpi/p2p/crowding.hpp"
 #include "mpi/p2p/hang_report.hpp"
@@ -64,7 +65,7 @@ bool is_crowded() { return job.crowded || crowding.is_cpu_shared(); }
 
 std::uint32_t spins_now() { return is_crowded() && !policy.spins_when_crowded ? 0 : policy.spins; }
 
-// When a rank of this job last gave up the CPU that this one is on.
+// When a rank of this job last gave up the CPU that this one is on, by yield or sleep.
 std::atomic<std::int64_t>& last_yield_here() {
   static std::atomic<std::int64_t> own;
   return wiring.shm != nullptr ? wiring.shm->seat().yielded_at : own;
@@ -124,9 +125,17 @@ bool nap(std::int64_t longest_ns) {
   return ::ppoll(watched.data(), watched.size(), &longest, nullptr) > 0;
 }
 
+// The kernel is slow to even out ranks that yield, and every wait lasts a turn of the fullest CPU.
+// So each moves once to its share of the CPUs, and is then as free as it was.
+void take_even_seat() {
+  const std::vector<int> cpus = allowed_cpus();
+  move_to_cpu(cpus[job.local_rank % cpus.size()]);
+}
+
 }  // namespace
 
 void start_waiting() {
+  if (job.crowded) take_even_seat();
   constexpr std::string_view names[] = {"adaptive", "poll", "yield", "sleep", "nopoll"};
   const Settings& settings = job.settings;
   policy.mode = WaitMode(std::ranges::find(names, settings.text("ROSTER_WAIT_MODE")) - names);
@@ -207,6 +216,7 @@ void Waiter::sleep() {
     return;
   }
   is_watcher_napping = true;
+  last_yield_here().store(monotonic_ns(), std::memory_order_relaxed);
   const bool is_woken = nap(longest);
   is_watcher_napping = false;
   if (is_woken) restart();

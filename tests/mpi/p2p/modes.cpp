@@ -1,4 +1,6 @@
 // Every way to send, at every kind of size and layout.
+#include <sched.h>
+
 #include <algorithm>
 
 #include "tests/mpi/suite.hpp"
@@ -8,6 +10,14 @@ using namespace suite;
 namespace {
 
 constexpr int buffer_room = 2'000'000;
+
+cpu_set_t own_cpus() {
+  cpu_set_t cpus{};
+  ::sched_getaffinity(0, sizeof cpus, &cpus);
+  return cpus;
+}
+
+const cpu_set_t cpus_before_init = own_cpus();
 
 void expect_received(const Bytes& got, const MPI_Status& status, int length, int source, int tag) {
   EXPECT(status.MPI_SOURCE == source && status.MPI_TAG == tag && count_of(status) == length);
@@ -22,6 +32,11 @@ void detach_buffer_of(const Bytes& room) {
 }
 
 }  // namespace
+
+CONFORMANCE_CASE(a_rank_keeps_the_cpus_that_it_was_given) {
+  const cpu_set_t cpus = own_cpus();
+  EXPECT(CPU_EQUAL(&cpus, &cpus_before_init));
+}
 
 CONFORMANCE_CASE(blocking_sends_to_posted_receives) {
   Bytes room(buffer_room);
