@@ -139,7 +139,8 @@ static void neighbours(void) {
   if (rank == 0) printf("memory_kb=%ld\n", most);
 }
 
-/* MILLISECONDS: what it costs the last rank to wait that long. */
+/* MILLISECONDS: what it costs the last rank to wait that long. Earlier yields count too, since what
+ * they showed may send a later wait straight to sleep. */
 static void idle(void) {
   MPI_Barrier(WORLD);
   if (rank == 0) {
@@ -150,7 +151,6 @@ static void idle(void) {
     struct rusage before, after;
     MPI_Send(NULL, 0, MPI_BYTE, 0, 0, WORLD);
     getrusage(RUSAGE_THREAD, &before);
-    yields = 0;
     MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
     getrusage(RUSAGE_THREAD, &after);
     printf("yields=%ld sleeps=%ld\n", yields, after.ru_nvcsw - before.ru_nvcsw);
