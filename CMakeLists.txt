@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Roster VERSION 0.1.0 LANGUAGES C CXX)
+project(Roster VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/test_tools.cmake)
 option(ROSTER_TESTS "Build the tests and benchmarks" ${has_test_tools})

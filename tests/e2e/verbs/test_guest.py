@@ -265,4 +265,5 @@ def test_the_mpi_suites_across_two_hosts(passed, name):
 
 def test_check_opens_the_adapters(passed, failed):
     assert re.search(r"node\[1-2\] .* rxe0:1,rxe1:1 ", passed("check").text)
-    failed("check_memory", r"FAIL MEMLOCK on head: .*ulimit -l\) is 64 KiB.*\n  remedy: set memlock")
+    cause = r"FAIL MEMLOCK on head: .*ulimit -l\) is 64 KiB.*\n  remedy: set memlock"
+    failed("check_memory", cause)
