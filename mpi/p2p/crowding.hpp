@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 namespace roster::mpi {
 
@@ -36,11 +37,13 @@ class Crowding {
 
   // For a job with CPUs to spare, when another of its ranks has yielded on this one. The kernel
   // takes tens of milliseconds to part two that yield, but looks for an idle CPU whenever it wakes
-  // one.
-  void note_needless_sharing(std::int64_t now_ns) {
-    if (now_ns < next_parting_ns_) return;
+  // one. In a virtual machine that may fail; true, once in a job, if the rank should move itself.
+  bool note_needless_sharing(std::int64_t now_ns) {
+    if (now_ns < next_parting_ns_) return false;
+    const bool has_failed = now_ns < next_parting_ns_ + parting_interval_ns;
     next_parting_ns_ = now_ns + parting_interval_ns;
     sleep_until_ns_ = std::max(sleep_until_ns_, now_ns + parting_spell_ns);
+    return has_failed && !std::exchange(has_moved_, true);
   }
 
  private:
@@ -53,6 +56,7 @@ class Crowding {
   static constexpr std::uint64_t streak = 16;
 
   bool is_cpu_shared_ = false;
+  bool has_moved_ = false;
   std::uint64_t quick_yields_ = streak;  // since the last slow one
   std::uint64_t sleeps_ = 0;             // likewise
   std::int64_t spell_ns_ = 0;

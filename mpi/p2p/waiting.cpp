@@ -71,6 +71,13 @@ std::atomic<std::int64_t>& last_yield_here() {
   return wiring.shm != nullptr ? wiring.shm->seat().yielded_at : own;
 }
 
+// The kernel is slow to even out ranks that yield, and every wait lasts a turn of the fullest CPU.
+// So each moves once to its share of the CPUs, and is then as free as it was.
+void take_even_seat() {
+  const std::vector<int> cpus = allowed_cpus();
+  move_to_cpu(cpus[job.local_rank % cpus.size()]);
+}
+
 void give_way(std::int64_t now) {
   last_yield_here().store(now, std::memory_order_relaxed);
   {
@@ -80,7 +87,7 @@ void give_way(std::int64_t now) {
   const std::int64_t last_yield = last_yield_here().load(std::memory_order_relaxed);
   const std::int64_t end = monotonic_ns();
   crowding.note_yield(now, last_yield, end);
-  if (last_yield > now && !job.crowded) crowding.note_needless_sharing(end);
+  if (last_yield > now && !job.crowded && crowding.note_needless_sharing(end)) take_even_seat();
 }
 
 void spin_once() {
@@ -123,13 +130,6 @@ bool nap(std::int64_t longest_ns) {
   const Unlocked unlocked;
   if (sleeps_on_futex()) return wiring.shm->nap(longest);
   return ::ppoll(watched.data(), watched.size(), &longest, nullptr) > 0;
-}
-
-// The kernel is slow to even out ranks that yield, and every wait lasts a turn of the fullest CPU.
-// So each moves once to its share of the CPUs, and is then as free as it was.
-void take_even_seat() {
-  const std::vector<int> cpus = allowed_cpus();
-  move_to_cpu(cpus[job.local_rank % cpus.size()]);
 }
 
 }  // namespace

@@ -24,3 +24,14 @@ TEST_CASE("ranks that share a CPU needlessly sleep for a moment, now and then") 
   }
   CHECK(asleep == 50);
 }
+
+TEST_CASE("a rank moves itself once, and only when sleeping has not parted it from another") {
+  Crowding crowding;
+  CHECK_FALSE(crowding.note_needless_sharing(5'000'000'000));
+  CHECK_FALSE(crowding.note_needless_sharing(6'000'000'000));
+  int moves = 0;
+  for (std::int64_t now = 7'000'000'000; now < 7'100'000'000; now += 10'000) {
+    moves += crowding.note_needless_sharing(now) ? 1 : 0;
+  }
+  CHECK(moves == 1);
+}
