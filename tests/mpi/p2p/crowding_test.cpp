@@ -26,7 +26,7 @@ TEST_CASE("ranks that share a CPU needlessly sleep for a moment, now and then") 
 }
 
 TEST_CASE("a rank moves itself once, and only when sleeping has not parted it from another") {
-  Crowding crowding;
+  roster::mpi::Crowding crowding;
   CHECK_FALSE(crowding.note_needless_sharing(5'000'000'000));
   CHECK_FALSE(crowding.note_needless_sharing(6'000'000'000));
   int moves = 0;
