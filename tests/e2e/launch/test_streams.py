@@ -171,7 +171,7 @@ def test_bulk_lines_arrive_whole_and_in_order(hosts, logs, tmp_path, options, co
 
 
 def test_jobs_that_share_a_file_lose_nothing(logs, tmp_path):
-    job = f"{MPIRUN} cat {logs}0 {logs}0"
+    job = f"{quoted(MPIRUN)} cat {logs}0 {logs}0"
     succeed(*shell(f"({job} & {job}; wait) >out"), cwd=tmp_path)
     assert (tmp_path / "out").stat().st_size == 4 * logs.with_name("log0").stat().st_size
 
