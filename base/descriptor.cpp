@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -32,6 +33,12 @@ std::pair<Descriptor, Descriptor> make_socket_pair() {
 void set_nonblocking(int descriptor) {
   const int flags = check(::fcntl(descriptor, F_GETFL), "read a descriptor's flags");
   check(::fcntl(descriptor, F_SETFL, flags | O_NONBLOCK), "make a descriptor nonblocking");
+}
+
+std::size_t bytes_waiting(int descriptor) {
+  int waiting = 0;
+  ::ioctl(descriptor, FIONREAD, &waiting);
+  return static_cast<std::size_t>(waiting);
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

@@ -36,6 +36,7 @@ struct Pipe {
 Pipe make_pipe();
 std::pair<Descriptor, Descriptor> make_socket_pair();
 void set_nonblocking(int descriptor);
+std::size_t bytes_waiting(int descriptor);
 
 // Waits for room even on a nonblocking descriptor. On false, errno tells why.
 [[nodiscard]] bool write_all(int descriptor, std::string_view bytes);

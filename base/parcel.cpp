@@ -1,7 +1,6 @@
 #include "base/parcel.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,12 +12,6 @@ namespace roster {
 
 constexpr std::size_t spare_room = 8192;  // for the prefix, and a page that is partly read
 constexpr std::size_t largest_pipe = 1 << 20;
-
-std::size_t bytes_waiting(int descriptor) {
-  int waiting = 0;
-  ::ioctl(descriptor, FIONREAD, &waiting);
-  return static_cast<std::size_t>(waiting);
-}
 
 Parcel::Parcel(Descriptor pipe) : pipe_(std::move(pipe)), size_(bytes_waiting(pipe_.get())) {}
 

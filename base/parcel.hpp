@@ -33,6 +33,4 @@ class Parcel {
   std::size_t size_ = 0;
 };
 
-std::size_t bytes_waiting(int descriptor);
-
 }  // namespace roster

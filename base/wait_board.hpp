@@ -8,9 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/descriptor.hpp"
-
 #include "base/clock.hpp"
+#include "base/descriptor.hpp"
 
 namespace roster {
 

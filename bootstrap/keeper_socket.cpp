@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+
 #include "base/async/process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"

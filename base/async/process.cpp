@@ -29,7 +29,7 @@ std::span<char> argument_bytes;
 // Shared with the child, which borrows our memory until it execs.
 struct Birth {
   const Command& command;
-  std::vector<char*> arguments;
+  std::vector<const char*> arguments;
   std::vector<Command::Inherited> descriptors;
   pid_t parent;
   int error = 0;
@@ -73,7 +73,7 @@ int become_program(void* argument) {
     sigset_t none;
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    ::execvpe(command.program.c_str(), birth.arguments.data(),
+    ::execvpe(command.program.c_str(), const_cast<char* const*>(birth.arguments.data()),
               command.environment ? const_cast<char* const*>(command.environment) : environ);
   }
   birth.error = errno;
@@ -82,12 +82,14 @@ int become_program(void* argument) {
 
 }  // namespace
 
+std::vector<const char*> for_exec(const std::vector<std::string>& words) {
+  std::vector<const char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](const auto& word) { return word.c_str(); });
+  return pointers;
+}
+
 pid_t spawn(const Command& command) {
-  Birth birth{command, {}, command.descriptors, ::getpid()};
-  for (const auto& word : command.arguments) {
-    birth.arguments.push_back(const_cast<char*>(word.c_str()));
-  }
-  birth.arguments.push_back(nullptr);
+  Birth birth{command, for_exec(command.arguments), command.descriptors, ::getpid()};
 
   // execvpe copies the argument list to the stack for a script that has no #! line.
   const std::size_t stack_size = 65536 + 16 * birth.arguments.size();

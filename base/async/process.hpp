@@ -34,6 +34,9 @@ struct Command {
   int first_unneeded_descriptor = 0;  // if not 0, ours are not even copied from there on
 };
 
+// Pointers into `words`, and then a null.
+std::vector<const char*> for_exec(const std::vector<std::string>& words);
+
 // Returns once the program runs. Throws std::system_error if it cannot. Any thread may call it.
 pid_t spawn(const Command& command);
 

@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "base/descriptor_passing.hpp"
-#include "base/parcel.hpp"
 
 namespace roster {
 

@@ -66,11 +66,9 @@ void Examinations::start_examiners() {
 }
 
 void Examinations::tell(const Examiner& examiner, ToExaminer message) {
-  const std::string payload = pack(std::move(message));
-  const auto header = control::header_of({Kind::input}, payload.size());
-  fleet_.send(
-      {Kind::input, examiner.proxy, 0,
-       std::string(header.begin(), header.end()).append(payload).append(control::frame_end)});
+  const std::string inner =
+      control::bytes_of({.kind = Kind::input, .payload = pack(std::move(message))});
+  fleet_.send({Kind::input, examiner.proxy, 0, inner});
 }
 
 void Examinations::hear(const control::Frame& frame) {

@@ -54,8 +54,9 @@ void Subtree::start_child(const Setup& setup) {
   Child& child = *(children_[member.id] = std::make_unique<Child>(member.id, dialer_.loop));
 
   bootstrap::Connection::Events events;
-  const std::string bytes = encode(setup);
-  events.ready = [this, &child, bytes](Descriptor stream) {
+  std::string encoded = encode(setup);
+  const std::string opening = bytes_of({Kind::setup, member.id, 0, encoded});
+  events.ready = [this, &child, bytes = std::move(encoded)](Descriptor stream) {
     connected(child, std::move(stream), bytes);
   };
   events.ended = [this, &child](bootstrap::Ending ending) {
@@ -63,8 +64,7 @@ void Subtree::start_child(const Setup& setup) {
     if (!child.damage.empty()) ending.cause = child.damage;
     remove(child.id, {std::move(ending.cause), std::move(ending.noise), ending.logged_in});
   };
-  child.connection.emplace(dialer_, member.target, std::move(events),
-                           bytes_of({Kind::setup, member.id, 0, bytes}));
+  child.connection.emplace(dialer_, member.target, std::move(events), opening);
   if (member.parent != root_id) end_soon(child, delegated_start_limit, "it did not answer in time");
 }
 

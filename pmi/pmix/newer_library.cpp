@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -66,12 +65,6 @@ std::vector<std::string> environment_for(const std::string& library, const files
     if (!std::string_view(*entry).starts_with("LD_")) variables.emplace_back(*entry);
   }
   return variables;
-}
-
-std::vector<const char*> for_exec(const std::vector<std::string>& words) {
-  std::vector<const char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](const auto& word) { return word.c_str(); });
-  return pointers;
 }
 
 // With no proxy on its input, a server ends as soon as it has started.
