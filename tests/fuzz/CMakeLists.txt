@@ -1,7 +1,7 @@
 # To fuzz, build with Clang and -DROSTER_SANITIZE=fuzzer-no-link,address,undefined, and run
 #   tests/bin/fuzz_NAME -max_total_time=600 CORPUS tests/fuzz/seeds/NAME
 # with -dict=tests/fuzz/placement.dict for command_line and files.
-# Any other build only replays the seeds.
+# Any other build only replays the seeds. On Debian 12, fuzzing needs clang and libclang-rt-14-dev.
 add_library(fuzz_preview STATIC preview.cpp)
 target_link_libraries(fuzz_preview PUBLIC roster_cli)
 
