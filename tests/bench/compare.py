@@ -69,6 +69,7 @@ def mpi_launchers(build, peers, hosts=None):
             str(peers / "openmpi/bin/mpirun"),
             *OPEN_MPI_ANYWHERE,
             *["--mca", "pml", "ob1", "--mca", "btl", "self,tcp" if hosts else "self,sm"],
+            *["--mca", "osc", "^ucx"],  # it cannot start here, and says so for every window
             # The private hosts share their CPUs, and each would bind to its first.
             *(["--host", hosts, "--bind-to", "none"] if hosts else []),
         ],

@@ -5,9 +5,9 @@ PEERS is as for compare.py. PROGRAMS has the folders roster, mpich and openmpi, 
 as that library's mpicc built them. Intel MPI and `--library roster` run MPICH's. The groups with
 two hosts run inside `tests/tools/testbed 2`.
 
-A virtual machine's cores share a cache in some runs only, and a probe before or after a run does
-not tell which. So the report compares each library's best runs, and then its medians. The samples
-are added to a file, and the report covers all that it holds.
+A virtual machine's cores share a cache in some runs only. So each run is labelled `near` or `far`
+by core_distance.c, and the report compares medians of the same label. The samples are added to a
+file, and the report covers all that it holds.
 """
 
 import argparse
@@ -25,6 +25,8 @@ from compare import HERE, MPICH_GIVES_WAY, mpi_launchers
 
 PEERS = ["mpich", "openmpi", "intel"]
 OURS = ["roster", "switched"]
+CORES = ["near", "far"]
+TRIES = 3
 
 
 def osu(program, sizes, iterations):
@@ -86,28 +88,40 @@ def imb_rows(printed):
                 yield f"IMB-{lines[0][0]}{mode}", int(words[0]), max(float(words[column]), 0.01)
 
 
-def job(options, who, ranks, hosts, program):
+def job(options, who, ranks, hosts):
     launchers = mpi_launchers(options.build, options.peers, hosts)
     launchers["switched"] = [*launchers["roster"], "--library", "roster"]
     home = {"intel": options.peers / "impi", "roster": options.build, "switched": options.peers
             / "mpich"}.get(who, options.peers / who)
-    built_by = "mpich" if who in ("intel", "switched") else who
     settings = MPICH_GIVES_WAY if who == "mpich" and ranks > 2 else []
-    return [*launchers[who], "-n", str(ranks), "env", f"LD_LIBRARY_PATH={home}/lib", *settings,
-            options.programs / built_by / program]
+    return [*launchers[who], "-n", str(ranks), "env", f"LD_LIBRARY_PATH={home}/lib", *settings]
 
 
-def measure(options, group, line, who):
-    ranks, hosts, _ = GROUPS[group]
+def labelled_run(options, who, ranks, hosts, line, cores):
+    """What the program printed or left in text files; None if the cores did not stay as wanted."""
     program, *arguments = line.split()
-    with tempfile.TemporaryDirectory() as scratch:
-        printed = subprocess.check_output([*job(options, who, ranks, hosts, program), *arguments],
-                                          cwd=scratch, stdin=subprocess.DEVNULL, text=True)
-    rows = imb_rows(printed) if program.startswith("IMB") else osu_rows(program, printed)
-    return [[group, name, size, who, time] for name, size, time in rows]
+    built_by = "mpich" if who in ("intel", "switched") else who
+    for _ in range(TRIES):
+        with tempfile.TemporaryDirectory() as scratch:
+            page = Path(scratch) / "cores"
+            page.write_bytes(bytes(4096))
+            printed = subprocess.check_output(
+                [*job(options, who, ranks, hosts), f"CORES_FILE={page}", f"CORES_WANTED={cores}",
+                 f"LD_PRELOAD={options.build}/tests/bin/libcore_distance.so",
+                 options.programs / built_by / program, *arguments],
+                cwd=scratch, stdin=subprocess.DEVNULL, text=True)
+            if page.read_bytes()[:2].decode() == 2 * cores[0]:
+                return printed + "".join(path.read_text() for path in Path(scratch).glob("*.txt"))
+    return None
 
 
-def compared(samples, ours, statistic):
+def measure(options, group, line, who, cores):
+    printed = labelled_run(options, who, *GROUPS[group][:2], line, cores) or ""
+    rows = imb_rows(printed) if line.startswith("IMB") else osu_rows(line.split()[0], printed)
+    return [[f"{group}, {cores}", name, size, who, time] for name, size, time in rows]
+
+
+def compared(samples, ours):
     """For each group, the rows that every peer has: name, size, our time, the best peer's."""
     times = defaultdict(lambda: defaultdict(list))
     for group, name, size, who, time in samples:
@@ -115,8 +129,8 @@ def compared(samples, ours, statistic):
     tables = defaultdict(list)
     for (group, name, size), row in sorted(times.items()):
         if {ours, *PEERS} <= set(row):
-            best = min((statistic(row[peer]), peer) for peer in PEERS)
-            tables[group].append((name, size, statistic(row[ours]), *best))
+            best = min((statistics.median(row[peer]), peer) for peer in PEERS)
+            tables[group].append((name, size, statistics.median(row[ours]), *best))
     return tables
 
 
@@ -148,20 +162,21 @@ def main():
     parser.add_argument("--samples", type=Path, default=Path("samples.jsonl"))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--libraries", nargs="+", choices=OURS + PEERS, default=["roster", *PEERS])
+    parser.add_argument("--cores", nargs="+", choices=CORES, default=CORES)
     parser.add_argument("--only", default="*", help="a shell pattern for the command lines")
     parser.add_argument("--show", type=float, default=1.1, help="list the rows from this ratio up")
     options = parser.parse_args()
     with options.samples.open("a") as file:
         for group in options.groups * options.rounds:
-            for line in GROUPS[group][2]:
-                for who in options.libraries if fnmatch(line, options.only) else ():
-                    for sample in measure(options, group, line, who):
-                        print(json.dumps(sample), file=file, flush=True)
+            lines = [line for line in GROUPS[group][2] if fnmatch(line, options.only)]
+            for line, cores, who in product(lines, options.cores, options.libraries):
+                for sample in measure(options, group, line, who, cores):
+                    print(json.dumps(sample), file=file, flush=True)
     samples = [json.loads(line) for line in options.samples.read_text().splitlines()]
-    for ours, statistic in product(OURS, (min, statistics.median)):
-        for group, rows in compared(samples, ours, statistic).items():
-            if group in options.groups:
-                report(f"{ours}, {group}, {statistic.__name__}", rows, options.show)
+    for ours in OURS:
+        for group, rows in compared(samples, ours).items():
+            if group.split(",")[0] in options.groups:
+                report(f"{ours}, {group}", rows, options.show)
 
 
 if __name__ == "__main__":
