@@ -1,6 +1,5 @@
 add_library(roster_transport STATIC
   copy.cpp
-  distance.cpp
   memcheck.cpp
   secret.cpp
   shm/block.cpp

@@ -83,7 +83,7 @@ struct RemoteAccess {
 inline constexpr std::size_t largest_access = 1 << 20;
 
 enum class AccessResult : std::uint8_t {
-  finished,
+  finished,  // poll next: peers were told meanwhile that this process soon would
   started,  // read_finished will be called; for one peer, in the order of starting
   copied,   // likewise, but `local` may be used again at once
   no_room,
@@ -103,7 +103,6 @@ class Transport {
 
   // Room for a payload, or null. Fill it and commit it before any call but expose.
   virtual std::byte* reserve(int peer, std::size_t size) = 0;
-  virtual Reader reader_of(int /*peer*/) const { return Reader::self; }  // of that room
   // With `more`, the packet may wait for others to join it, until the next poll() or flush(), and
   // for milliseconds at most.
   virtual void commit(int peer, const Header& header, bool more) = 0;
@@ -112,7 +111,7 @@ class Transport {
   virtual bool send(int peer, const Header& header, const void* payload, bool more) {
     std::byte* room = reserve(peer, header.size);
     if (room == nullptr) return false;
-    copy_bytes(room, payload, header.size, reader_of(peer));
+    copy_bytes(room, payload, header.size);
     commit(peer, header, more);
     return true;
   }

@@ -57,27 +57,28 @@ struct Buffer {
   bool is_contiguous() const { return layout == nullptr; }
 
   // Any stretch of the message, even one that starts or ends within a value.
-  void pack(std::size_t offset, void* to, std::size_t size,
-            transport::Reader reader = transport::Reader::self) const {
-    if (layout == nullptr) return transport::copy_bytes(to, displaced(data, offset), size, reader);
-    pack_in_stages(offset, static_cast<std::byte*>(to), size, reader);
+  void pack(std::size_t offset, void* to, std::size_t size) const {
+    if (layout == nullptr) return transport::copy_bytes(to, displaced(data, offset), size);
+    layout->many.pack(data, offset, static_cast<std::byte*>(to), size);
   }
 
-  void unpack(std::size_t offset, const void* from, std::size_t size,
-              transport::Reader reader = transport::Reader::self) const {
-    if (layout == nullptr)
-      return transport::copy_bytes(displaced(data, offset), from, size, reader);
+  // The same, into memory that another core or an adapter reads.
+  void pack_for_peer(std::size_t offset, std::byte* to, std::size_t size) const {
+    layout == nullptr ? pack(offset, to, size) : pack_in_stages(offset, to, size);
+  }
+
+  void unpack(std::size_t offset, const void* from, std::size_t size) const {
+    if (layout == nullptr) return transport::copy_bytes(displaced(data, offset), from, size);
     layout->many.unpack(data, offset, static_cast<const std::byte*>(from), size);
   }
 
  private:
   // Where another core has just read `to`, narrow stores would each wait for their cache line to
   // come back, whereas a long copy overwrites whole lines.
-  void pack_in_stages(std::size_t offset, std::byte* to, std::size_t size,
-                      transport::Reader reader) const;
+  void pack_in_stages(std::size_t offset, std::byte* to, std::size_t size) const;
 };
 
 // Copies as many bytes as the smaller of the two holds.
-void copy(const Buffer& to, const Buffer& from, transport::Reader reader = transport::Reader::self);
+void copy(const Buffer& to, const Buffer& from);
 
 }  // namespace roster::mpi

@@ -176,15 +176,13 @@ void Run::pack(const std::byte* base, std::size_t skip, std::byte* to, std::size
   if (bytes != 0) Packer<true>{to}.walk(*this, displaced(base, 0), skip, bytes);
 }
 
-void Buffer::pack_in_stages(std::size_t offset, std::byte* to, std::size_t size,
-                            transport::Reader reader) const {
-  if (size <= 128 || reader == transport::Reader::self)
-    return layout->many.pack(data, offset, to, size);
+void Buffer::pack_in_stages(std::size_t offset, std::byte* to, std::size_t size) const {
+  if (size <= 128) return layout->many.pack(data, offset, to, size);
   alignas(64) Stage stage;
   for (std::size_t done = 0; done < size; done += stage.size()) {
     const std::size_t staged = std::min(stage.size(), size - done);
     layout->many.pack(data, offset + done, stage.data(), staged);
-    transport::copy_bytes(to + done, stage.data(), staged, reader);
+    transport::copy_bytes(to + done, stage.data(), staged);
   }
 }
 
@@ -193,10 +191,10 @@ void Run::unpack(std::byte* base, std::size_t skip, const std::byte* from,
   if (bytes != 0) Packer<false>{displaced(from, 0)}.walk(*this, base, skip, bytes);
 }
 
-void copy(const Buffer& to, const Buffer& from, transport::Reader reader) {
+void copy(const Buffer& to, const Buffer& from) {
   const std::size_t bytes = std::min(to.bytes, from.bytes);
   if (to.data == from.data && to.layout == from.layout) return;
-  if (from.is_contiguous()) return to.unpack(0, from.data, bytes, reader);
+  if (from.is_contiguous()) return to.unpack(0, from.data, bytes);
   if (to.is_contiguous()) return from.pack(0, to.data, bytes);
   alignas(64) Stage stage;
   for (std::size_t done = 0; done < bytes; done += stage.size()) {

@@ -24,7 +24,6 @@ enum class Step : std::uint8_t {
   // Receives
   posted,
   receiving,
-  fetching,  // by rendezvous
   staging,   // into an unexpected message
   finished,
 };
@@ -105,12 +104,6 @@ struct PointToPoint final : Protocol {
   UnexpectedQueue unexpected;
   std::list<StagingReceive> staging;
   unsigned short_cuts = 0;
-
-  // The rendezvous receives that have overlapped since there last were none.
-  struct {
-    int count = 0;
-    std::size_t bytes = 0;
-  } fetches;
 
   // The batched sends in a row to one peer.
   struct {

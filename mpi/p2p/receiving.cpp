@@ -134,21 +134,14 @@ void finish_staging(StagingReceive& receive) {
 
 void finish_receive(Transfer& receive) {
   if (receive.step == Step::staging) return finish_staging(static_cast<StagingReceive&>(receive));
-  if (receive.step == Step::fetching) {
-    auto& fetches = point_to_point().fetches;
-    if (--fetches.count == 0) fetches.bytes = 0;
-  }
   mark_done(receive);
 }
 
 // What does not fit is dropped. True if that was the last of the message.
 bool take_bytes(Transfer& receive, const std::byte* bytes, std::size_t size) {
   if (receive.moved < receive.buffer.bytes) {
-    const std::size_t delivery =
-        receive.step == Step::fetching ? point_to_point().fetches.bytes : 0;
     receive.buffer.unpack(receive.moved, bytes,
-                          std::min(size, receive.buffer.bytes - receive.moved),
-                          transport::reader_of_delivery(delivery));
+                          std::min(size, receive.buffer.bytes - receive.moved));
   }
   receive.moved += size;
   if (receive.moved < receive.limit) return false;
@@ -178,12 +171,6 @@ void answer_rts(Transfer& receive, const Rts& rts) {
   }
   receive.limit = std::min(rts.bytes, receive.buffer.bytes);
   if (receive.limit == 0) return finish_fetch(receive);
-  if (receive.step == Step::receiving) {
-    receive.step = Step::fetching;
-    auto& fetches = point_to_point().fetches;
-    ++fetches.count;
-    fetches.bytes += receive.limit;
-  }
   if (rts.has_key != 0 && receive.buffer.is_contiguous()) {
     receive.on_read_finished = [](ReadToken& token) {
       finish_fetch(static_cast<Transfer&>(token));

@@ -51,7 +51,7 @@ bool put_packet(Transport& transport, int peer, const transport::Header& header,
   }
   std::byte* const room = transport.reserve(peer, header.size);
   if (room == nullptr) return false;
-  buffer.pack(offset, room, header.size, transport.reader_of(peer));
+  buffer.pack_for_peer(offset, room, header.size);
   transport.commit(peer, header, more);
   return true;
 }

@@ -61,7 +61,7 @@ inline void put(Window& window, Target& target, const Buffer& origin) {
   *target.member.bytes_to += origin.bytes;
   if (!target.member.is_mapped) return put_remotely(window, target.member, target.buffer, origin);
   window.protocol.count(Action::put, Method::load_store, origin.bytes);
-  copy(target.buffer, origin, transport::reader_of_delivery(origin.bytes));
+  copy(target.buffer, origin);
 }
 
 inline void get(Window& window, const Target& target, const Buffer& origin) {
@@ -70,7 +70,7 @@ inline void get(Window& window, const Target& target, const Buffer& origin) {
   *target.member.bytes_from += target.buffer.bytes;
   if (!target.member.is_mapped) return get_remotely(window, target.member, target.buffer, origin);
   window.protocol.count(Action::get, Method::load_store, target.buffer.bytes);
-  copy(origin, target.buffer, transport::reader_of_delivery(target.buffer.bytes));
+  copy(origin, target.buffer);
 }
 
 // The three buffers are as `apply` wants them.

@@ -150,6 +150,7 @@ bool start_access(Window& window, Member& member, const RemoteAccess& access) {
     }
     return result != AccessResult::no_room;
   });
+  if (result == AccessResult::finished) progress(0);
   if (result == AccessResult::started || result == AccessResult::copied) {
     mark_busy(window, member);
     ++pending.started;

@@ -89,7 +89,7 @@ class ShortCut {
     } else if (bytes_ == 4) {
       std::memmove(to, from, 4);
     } else {
-      transport::copy_bytes(to, from, bytes_, transport::reader_of_delivery(bytes_));
+      transport::copy_bytes(to, from, bytes_);
     }
   }
 

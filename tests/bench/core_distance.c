@@ -17,7 +17,8 @@ int PMPI_Init(int* argc, char*** argv);
 int PMPI_Init_thread(int* argc, char*** argv, int wanted, int* provided);
 int PMPI_Finalize(void);
 
-enum { batches = 10, trips_per_batch = 50, most_naps = 300, spins_per_yield = 1 << 14 };
+enum { batches = 10, trips_per_batch = 50, most_naps = 150, spins_per_yield = 1 << 14 };
+enum { longest_nap_us = 8000 };
 enum { far_from_ns = 250 };  // a round trip takes about 100 within a die, and 450 between two
 
 static struct {
@@ -72,7 +73,7 @@ static void measure_until(int which, char wanted, int naps) {
   sched_getaffinity(0, sizeof allowed, &allowed);
   const int home = sched_getcpu();
   move_to(side);
-  for (; measure(which) != wanted && naps > 0; --naps) usleep(side == naps % 2 ? 3000 : 1000);
+  for (; measure(which) != wanted && naps > 0; --naps) usleep(now_ns() % longest_nap_us);
   move_to(home);
   sched_setaffinity(0, sizeof allowed, &allowed);
   page->measurements = which + 1;

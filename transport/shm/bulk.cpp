@@ -6,14 +6,22 @@ namespace roster::transport::shm {
 namespace {
 
 constexpr std::size_t shortest_worth_a_system_call = 16 << 10;
-constexpr int attention_turns = 64;  // a sender may be a few calls away from its wait
+// The other rank may be a few calls away from its wait. An access is short, and looks less long.
+constexpr int read_turns = 64;
+constexpr int access_turns = 16;
 
-bool becomes_attentive(const Member& member) {
-  for (int turn = 0; turn < attention_turns; ++turn) {
-    if (member.attentive.load(std::memory_order_relaxed)) return true;
-    relax();
-  }
-  return false;
+bool is_attentive(const Member& member) { return member.attentive.load(std::memory_order_relaxed); }
+
+bool becomes_attentive(const Member& member, int turns) {
+  for (; turns > 0 && !is_attentive(member); --turns) relax();
+  return turns > 0;
+}
+
+bool carry_out(CrossMemory& memory, const RemoteAccess& access) {
+  return access.kind == RemoteAccess::Kind::put
+             ? memory.write(access.address, access.local, access.size)
+             : access.kind == RemoteAccess::Kind::get &&
+                   memory.read(access.address, access.local, access.size);
 }
 
 }  // namespace
@@ -28,7 +36,7 @@ void* ShmTransport::expose(int peer, const void* data, std::size_t size, Key& ke
 ReadResult ShmTransport::read(int peer, const Key& key, void* to, std::size_t size,
                               void* /*token*/) {
   LocalPeer& owner = local_peer(peer);
-  if (prefer_rings_ && becomes_attentive(owner.member)) return ReadResult::refused;
+  if (prefer_rings_ && becomes_attentive(owner.member, read_turns)) return ReadResult::refused;
   const bool finished = crowded()
                             ? owner.memory.read(key.address, to, size)
                             : owner.memory.is_allowed() && read_together(owner, key, to, size);
@@ -43,15 +51,17 @@ void* ShmTransport::open_region(void* /*data*/, std::size_t /*size*/, RegionKey&
 
 AccessResult ShmTransport::access(int peer, const RemoteAccess& access, void* /*token*/) {
   LocalPeer& owner = local_peer(peer);
-  if (access.size < shortest_worth_a_system_call &&
-      (access.owner_will_poll ||
-       (!crowded() && owner.member.attentive.load(std::memory_order_relaxed)))) {
+  const bool is_short = access.size < shortest_worth_a_system_call;
+  const bool may_use_rings = !crowded() && (is_short || prefer_rings_);
+  if ((is_short && access.owner_will_poll) || (may_use_rings && is_attentive(owner.member))) {
     return AccessResult::refused;
   }
-  const bool is_done = access.kind == RemoteAccess::Kind::put
-                           ? owner.memory.write(access.address, access.local, access.size)
-                           : access.kind == RemoteAccess::Kind::get &&
-                                 owner.memory.read(access.address, access.local, access.size);
+  // Two ranks that access each other would otherwise each find the other busy with a system call.
+  const bool was_attentive = is_attentive(self_);
+  set_attentive(true);
+  const bool is_done = !(may_use_rings && becomes_attentive(owner.member, access_turns)) &&
+                       carry_out(owner.memory, access);
+  set_attentive(was_attentive);
   return is_done ? AccessResult::finished : AccessResult::refused;
 }
 

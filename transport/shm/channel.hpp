@@ -20,7 +20,6 @@
 
 #include "transport/cells.hpp"
 #include "transport/cpu.hpp"
-#include "transport/distance.hpp"
 #include "transport/memcheck.hpp"
 #include "transport/ring.hpp"
 #include "transport/shm/slot.hpp"
@@ -53,19 +52,16 @@ class Channel {
   // `size` is at most half the ring of bytes. Null if there is no room.
   std::byte* reserve(std::size_t size) {
     const bool is_inline = size <= sizeof(Slot::payload);
-    uses_cell_ = !is_inline && !owned_cells_.empty() && suits_cell(size);
+    uses_cell_ = !is_inline && !owned_cells_.empty() && size <= sizes_.cell;
     uses_reply_slot_ = owns_reply_slot_ && is_inline && taken_since_send_ == 1;
     const bool uses_ring = !is_inline && !uses_cell_;
     const std::uint32_t start = uses_ring ? data_start(size) : sent_.data;
     reserved_end_ = uses_ring ? start + padded(size) : start;
-    if (!has_room() && !look_for_room(size)) [[unlikely]]
+    if (!has_room() && !look_for_room()) [[unlikely]]
       return nullptr;
     if (is_inline) return out_slot().payload.data();
     return uses_cell_ ? cell(owned_cells_.next()) : out_data_ + (start & (sizes_.data - 1));
   }
-
-  // Of the reserved room.
-  Reader reader() const { return uses_cell_ ? Reader::near : distance_.reader(); }
 
   void commit(const Header& header) {
     Slot& slot = out_slot();
@@ -154,8 +150,6 @@ class Channel {
   static constexpr std::size_t control_bytes = 4096;
   static constexpr std::uint32_t most_prefetched = 1024;
   static constexpr std::uint32_t slots_ahead = 4;
-  static constexpr std::uint32_t smallest_sent_far = 8 << 10;
-  static constexpr std::uint32_t payloads_per_sample = 16;  // of the distance
   static_assert(sizeof(Control) <= control_bytes);
 
   // Says who wrote the reply slot, and after how many packets of the ring it belongs. Never zero.
@@ -169,14 +163,6 @@ class Channel {
   // One more than the number of the payload's cell, or zero.
   static std::uint32_t cell_tag(const Slot& slot) { return slot.data_end % sizeof(Slot); }
   std::byte* cell(std::size_t number) const { return cells_ + number * sizes_.cell; }
-
-  // A far reader gets a long payload sooner from memory, and so by the ring.
-  bool suits_cell(std::size_t size) {
-    if (size > sizes_.cell) return false;
-    if (size < smallest_sent_far) return true;
-    if (++long_payloads_ % payloads_per_sample == 0) refresh_freed(size);
-    return distance_.reader() == Reader::near;
-  }
 
   Slot& out_slot() {
     return uses_reply_slot_ ? control_->reply_slot : out_slots_[sent_.slots & (sizes_.slots - 1)];
@@ -196,7 +182,7 @@ class Channel {
     bool is_empty = false;
     const std::uint32_t skip =
         ring_skip(sent_.data & (sizes_.data - 1), padded(size), sizes_.data, hot_bytes, [&] {
-          refresh_freed(size);
+          refresh_freed();
           return is_empty = freed_.data == sent_.data;
         });
     if (!is_empty) return sent_.data + skip;
@@ -207,20 +193,16 @@ class Channel {
     return sent_.slots - freed_.slots < sizes_.slots && reserved_end_ - freed_.data <= sizes_.data;
   }
 
-  void refresh_freed(std::size_t size) {
-    const auto& word = control_->flows[side_].taken;
-    // A stalled sender's loads race with the stores that they wait for, which slows them.
-    const bool is_timed = !is_stalled_ && size > most_prefetched;
-    taken_seen_ =
-        is_timed ? distance_.load(word, taken_seen_) : word.load(std::memory_order_acquire);
-    const auto taken = std::bit_cast<Position>(taken_seen_);
+  void refresh_freed() {
+    const auto taken =
+        std::bit_cast<Position>(control_->flows[side_].taken.load(std::memory_order_acquire));
     freed_.slots = taken.slots;
     // The other end learns of a skipped stretch only with the packet after it.
     if (static_cast<std::int32_t>(taken.data - freed_.data) > 0) freed_.data = taken.data;
   }
 
-  bool look_for_room(std::size_t size) {
-    refresh_freed(size);
+  bool look_for_room() {
+    refresh_freed();
     const bool found = has_room();
     if (is_stalled_ == found) {
       is_stalled_ = !found;
@@ -244,9 +226,6 @@ class Channel {
   std::uint32_t taken_since_send_ = 0;
   std::uint32_t taken_packets_ = 0;
   std::uint32_t expected_bytes_ = 0;  // in the ring of bytes, going by the last packet
-  std::uint32_t long_payloads_ = 0;
-  std::uint64_t taken_seen_ = 0;  // the other end's word, as last loaded
-  Distance distance_;
   int side_;
   bool owns_reply_slot_;
   bool uses_reply_slot_ = false;  // for the reserved packet

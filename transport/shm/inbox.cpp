@@ -6,7 +6,6 @@ namespace roster::transport::shm {
 namespace {
 
 constexpr std::uint32_t hot_slots = 48;  // with the control lines, one page
-constexpr std::uint32_t long_payloads_per_sample = 4;
 
 std::size_t words_for(int bits) { return (bits + 63) / 64; }
 
@@ -30,9 +29,6 @@ Inbox::Inbox(std::byte* memory, RingSizes sizes, int senders)
 
 std::byte* Inbox::reserve(int sender, std::size_t size) {
   const std::uint32_t bytes = size <= sizeof(Slot::payload) ? 0 : padded(size);
-  if (size >= long_copy_bytes && ++long_payloads_ % long_payloads_per_sample == 0) {
-    distance_.load(control_->freed, freed_seen_);
-  }
   prefetch_for_write(control_);
   std::uint64_t claimed = control_->claimed.load(std::memory_order_acquire);
   while (true) {
@@ -42,8 +38,7 @@ std::byte* Inbox::reserve(int sender, std::size_t size) {
                                          hot_bytes, [] { return false; });
     const Position end{start.slots + 1, start.data + skip + bytes};
     // Acquire: the owner has finished reading the room that it has freed.
-    freed_seen_ = control_->freed.load(std::memory_order_acquire);
-    const auto freed = std::bit_cast<Position>(freed_seen_);
+    const auto freed = std::bit_cast<Position>(control_->freed.load(std::memory_order_acquire));
     if (end.slots - freed.slots > sizes_.slots || end.data - freed.data > sizes_.data) {
       const std::uint64_t before = std::exchange(claimed, control_->claimed.load());
       if (claimed != before) continue;  // `freed` may have passed the old value

@@ -8,7 +8,6 @@
 #include <span>
 
 #include "transport/cpu.hpp"
-#include "transport/distance.hpp"
 #include "transport/shm/slot.hpp"
 
 namespace roster::transport::shm {
@@ -24,7 +23,6 @@ class Inbox {
   // For a sender. `size` is at most half the ring of bytes. Null if there is no room; the sender
   // is then among the waiters.
   std::byte* reserve(int sender, std::size_t size);
-  Reader reader() const { return distance_.reader(); }  // of the reserved room
   // The slot is written all at once: the owner polls its line, and would take it back in between.
   void commit(int sender, const Header& header) {
     reserved_->header = header;
@@ -78,9 +76,6 @@ class Inbox {
   // A sender's.
   Slot* reserved_ = nullptr;
   std::uint32_t reserved_end_ = 0;
-  Distance distance_;
-  std::uint32_t long_payloads_ = 0;
-  std::uint64_t freed_seen_ = 0;
   // The owner's.
   Slot* next_;
   Position taken_{};

@@ -76,11 +76,6 @@ std::byte* ShmTransport::reserve(int peer, std::size_t size) {
                                 : inbox_of(other).reserve(segment_.rank(), size);
 }
 
-Reader ShmTransport::reader_of(int peer) const {
-  const LocalPeer& other = *peers_.find(peer);
-  return other.sends_by_channel ? other.channel->reader() : other.inbox->reader();
-}
-
 void ShmTransport::commit(int peer, const Header& header, bool /*more*/) {
   LocalPeer& other = *peers_.find(peer);
   if (other.sends_by_channel) {

@@ -44,7 +44,6 @@ class ShmTransport final : public Transport {
   std::size_t packet_size(std::size_t message_size) const override;
 
   std::byte* reserve(int peer, std::size_t size) override;
-  Reader reader_of(int peer) const override;
   void commit(int peer, const Header& header, bool more) override;
 
   bool send(int peer, const Header& header, const void* payload, bool more) override {
@@ -55,7 +54,7 @@ class ShmTransport final : public Transport {
     std::byte* room = channel.reserve(header.size);
     if (room == nullptr) [[unlikely]]
       return false;
-    copy_bytes(room, payload, header.size, channel.reader());
+    copy_bytes(room, payload, header.size);
     channel.commit(header);
     wake(other->member);
     return true;

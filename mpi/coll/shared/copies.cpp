@@ -39,8 +39,7 @@ Schedule bcast_shared(Team& team, Buffer data, int root) {
       segment.write(0, data, offset, size);
       segment.post(total);
     } else {
-      data.unpack(offset, segment.data(root), piece_at(offset, data.bytes, size),
-                  transport::reader_of_delivery(total));
+      data.unpack(offset, segment.data(root), piece_at(offset, data.bytes, size));
     }
     segment.finish_round(size);
     offset += size;
@@ -56,20 +55,19 @@ Schedule allgather_shared(Team& team, Buffer own, const Blocks& all) {
     largest = std::max(largest, all[member].bytes);
   }
   const std::size_t piece = std::min(largest, segment.exchange_piece());
-  const auto reader = transport::reader_of_delivery(all.total_bytes(team.size));
   for (std::size_t offset = 0; offset == 0 || offset < largest; offset += std::max(piece, 1UL)) {
     const std::size_t size = piece_at(offset, kept.bytes, piece);
     co_await segment.room(size);
     segment.write(0, own, offset, size);
     if (!in_place && !own.is_contiguous()) kept.unpack(offset, segment.draft(), size);
     segment.post(largest);
-    if (!in_place && own.is_contiguous()) kept.unpack(offset, own.data + offset, size, reader);
+    if (!in_place && own.is_contiguous()) kept.unpack(offset, own.data + offset, size);
     co_await segment.posts();
     const bool agreed = segment.all_agree(largest);
     for (int member = 0; member < team.size && agreed; ++member) {
       if (member == team.rank) continue;
       const Buffer block = all[member];
-      block.unpack(offset, segment.data(member), piece_at(offset, block.bytes, piece), reader);
+      block.unpack(offset, segment.data(member), piece_at(offset, block.bytes, piece));
     }
     segment.finish_round(piece);
     if (!agreed) break;
@@ -85,7 +83,6 @@ Schedule alltoall_shared(Team& team, const Blocks& send, const Blocks& receive) 
   };
   const std::size_t total = send.single().bytes;
   const std::size_t piece = segment.piece_for_each();
-  const auto reader = transport::reader_of_delivery(total * team.size);
   for (std::size_t offset = 0; offset < total; offset += piece) {
     const std::size_t size = piece_at(offset, total, piece);
     co_await segment.room(others * size);
@@ -93,12 +90,12 @@ Schedule alltoall_shared(Team& team, const Blocks& send, const Blocks& receive) 
       segment.write(place * size, send[after(place + 1)], offset, size);
     }
     segment.post(total);
-    if (offset == 0) copy(receive[team.rank], send[team.rank], reader);
+    if (offset == 0) copy(receive[team.rank], send[team.rank]);
     co_await segment.posts();
     const bool agreed = segment.all_agree(total);
     for (int place = 0; place < others && agreed; ++place) {
       const int member = after(others - place);
-      receive[member].unpack(offset, segment.data(member) + place * size, size, reader);
+      receive[member].unpack(offset, segment.data(member) + place * size, size);
     }
     segment.finish_round(others * size);
     if (!agreed) break;

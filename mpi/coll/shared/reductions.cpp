@@ -63,7 +63,7 @@ Schedule reduce_shared(Team& team, Operands operands, int root) {
     const std::size_t size = std::min(piece, total - offset);
     if (team.rank != root) {
       co_await segment.room(size);
-      segment.write(0, operands.own_values(), offset, size, root);
+      segment.write(0, operands.own_values(), offset, size);
       segment.post(total);
     }
     if (team.rank == root || root == every_rank) {

@@ -30,7 +30,6 @@ bool SharedSegment::reuse(std::byte* memory, SegmentShape shape, int members) {
   for (int member = 0; member < members; ++member) {
     auto& buffer = *reinterpret_cast<RankBuffer*>(memory + member * buffer_bytes(shape));
     buffer.finished.store(0, std::memory_order_relaxed);
-    buffer.found_far.store(0, std::memory_order_relaxed);
     for (Slot& slot : buffer.slots) slot.stamp.store(0, std::memory_order_relaxed);
   }
   initialize(memory, members);
@@ -68,13 +67,12 @@ bool SharedSegment::claim_slowly(std::size_t bytes) {
   };
   const std::uint64_t start =
       ring_end_ + transport::ring_skip(ring_end_ % ring_bytes_, size, ring_bytes_, hot_bytes, [&] {
-        refresh_oldest_round(size);
+        refresh_oldest_round();
         return is_within(ring_end_, hot_bytes / 4);
       });
   if (!is_within(start + size, ring_bytes_)) {
-    refresh_oldest_round(size);
-    is_stalled_ = !is_within(start + size, ring_bytes_);
-    if (is_stalled_) return false;
+    refresh_oldest_round();
+    if (!is_within(start + size, ring_bytes_)) return false;
   }
   if (uses_cell) {
     draft_ = cell(owned_cells_.next());
@@ -90,34 +88,13 @@ bool SharedSegment::claim_slowly(std::size_t bytes) {
   return true;
 }
 
-void SharedSegment::refresh_oldest_round(std::size_t size) {
-  // A stalled member's loads race with the stores that they wait for, which slows them.
-  const bool is_timed = size >= transport::long_copy_bytes && !is_stalled_;
+void SharedSegment::refresh_oldest_round() {
   oldest_round_ = round_;
-  far_members_ = 0;
   for (int member = 0; member < team_.size; ++member) {
     if (member == team_.rank) continue;
-    auto& [buffer, local_rank, finished, distance] = members_[member];
-    const auto& word = buffer->finished;
-    finished = is_timed ? distance.load(word, finished) : word.load(std::memory_order_acquire);
+    const auto finished = members_[member].buffer->finished.load(std::memory_order_acquire);
     oldest_round_ = std::min(oldest_round_, finished + 1);
-    if (distance.reader() == transport::Reader::far) far_members_ |= bit_of(member);
   }
-  if (is_oversubscribed_) share_distances();
-}
-
-// Of the members that take turns on a CPU, only the first to load a word sees how far it has come.
-void SharedSegment::share_distances() {
-  constexpr auto relaxed = std::memory_order_relaxed;
-  RankBuffer& own = *members_[team_.rank].buffer;
-  if (own.found_far.load(relaxed) != far_members_) own.found_far.store(far_members_, relaxed);
-  MemberSet neighbours = 0;
-  for (int member = 0; member < team_.size; ++member) {
-    if (members_[member].buffer->cpu.load(relaxed) != own.cpu.load(relaxed)) continue;
-    neighbours |= bit_of(member);
-    far_members_ |= members_[member].buffer->found_far.load(relaxed);
-  }
-  far_members_ &= ~neighbours;
 }
 
 // Once all of this CPU's ranks have posted and wait for the rest, taking turns only costs switches.

@@ -22,7 +22,6 @@
 
 #include "transport/cells.hpp"
 #include "transport/cpu.hpp"
-#include "transport/distance.hpp"
 #include "transport/memcheck.hpp"
 #include "transport/shm/shm_transport.hpp"
 
@@ -78,14 +77,9 @@ class SharedSegment {
     return {*this, 0, team_.size};
   }
 
-  // Once there is room: puts a stretch of `source` at `place` in this member's post, for that
-  // member to read, or for all if it is negative.
-  void write(std::size_t place, const Buffer& source, std::size_t offset, std::size_t size,
-             int member = -1) const {
-    const bool is_far =
-        (member < 0 ? far_members_ : far_members_ & bit_of(member)) != 0 && !is_cell(place_);
-    source.pack(offset, draft_ + place, size,
-                is_far ? transport::Reader::far : transport::Reader::near);
+  // Once there is room: puts a stretch of `source` at `place` in this member's post.
+  void write(std::size_t place, const Buffer& source, std::size_t offset, std::size_t size) const {
+    source.pack_for_peer(offset, draft_ + place, size);
   }
   const std::byte* draft() const { return draft_; }
 
@@ -163,16 +157,11 @@ class SharedSegment {
     std::atomic<std::uint64_t> stamp;
   };
 
-  // In a large team members share bits, which only changes how data is copied for them.
-  using MemberSet = std::uint32_t;
-  static MemberSet bit_of(int member) { return MemberSet{1} << member % 32; }
-
   struct RankBuffer {
     // Apart by two lines, since processors fetch lines in pairs.
     alignas(2 * line) std::atomic<std::uint64_t> finished;  // every round up to this one
     alignas(2 * line) std::atomic<int> users;  // of the whole segment, in its first buffer alone
     std::atomic<int> cpu;              // where its owner last waited, on an oversubscribed host
-    std::atomic<MemberSet> found_far;  // by its owner, likewise
     alignas(2 * line) Slot slots[slot_count];
 
     // The ring follows, and then any cells.
@@ -182,8 +171,6 @@ class SharedSegment {
   struct Member {
     RankBuffer* buffer;
     int local_rank;
-    std::uint64_t finished;  // as last seen
-    transport::Distance distance;
   };
 
   static std::size_t largest_post_of(SegmentShape shape) {
@@ -227,8 +214,7 @@ class SharedSegment {
 
   bool claim_slowly(std::size_t bytes);
 
-  void refresh_oldest_round(std::size_t size);
-  void share_distances();
+  void refresh_oldest_round();
   void consider_keeping_cpu() const;
   void wake_others() const;
   [[gnu::cold]] void note_disagreement(int member, std::size_t expected);
@@ -246,8 +232,6 @@ class SharedSegment {
   std::uint64_t ring_end_ = 0;      // the bytes claimed so far, over all laps
   std::byte* draft_ = nullptr;
   std::uint16_t place_ = in_slot;
-  bool is_stalled_ = false;
-  MemberSet far_members_ = 0;
   std::vector<Member> members_;
   std::array<std::uint64_t, slot_count> ring_starts_{};  // `ring_end_` as each recent round began
 };
