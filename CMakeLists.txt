@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20...3.25)
-project(Roster VERSION 0.2.0 LANGUAGES C CXX)
+project(Roster VERSION 0.3.0 LANGUAGES C CXX)
 
 option(ROSTER_WERROR "Treat compiler warnings as errors" OFF)
 set(ROSTER_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")

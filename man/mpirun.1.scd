@@ -254,7 +254,7 @@ each fault is listed with its remedy:
 ```
 $ mpirun --check -hosts n[1-16]:8
 HOST       SSH   PROXY  TOPOLOGY           FILES  PROCS  MEMLOCK  /DEV/SHM  ADAPTERS  TCP
-n[1,3-16]  ok    0.2.0  1 socket, 8 cores  512K   94K    8192K    11G       none      ok, eth0
+n[1,3-16]  ok    0.3.0  1 socket, 8 cores  512K   94K    8192K    11G       none      ok, eth0
 n2         FAIL  -      -                  -      -      -        -         -         -
 
 FAIL SSH on n2: ssh: connect to host n2 port 22: Connection refused

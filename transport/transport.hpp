@@ -84,8 +84,8 @@ inline constexpr std::size_t largest_access = 1 << 20;
 
 enum class AccessResult : std::uint8_t {
   finished,  // poll next: peers were told meanwhile that this process soon would
-  started,  // read_finished will be called; for one peer, in the order of starting
-  copied,   // likewise, but `local` may be used again at once
+  started,   // read_finished will be called; for one peer, in the order of starting
+  copied,    // likewise, but `local` may be used again at once
   no_room,
   refused,  // use packets instead
 };

@@ -24,7 +24,7 @@ enum class Step : std::uint8_t {
   // Receives
   posted,
   receiving,
-  staging,   // into an unexpected message
+  staging,  // into an unexpected message
   finished,
 };
 

@@ -15,8 +15,9 @@
 #include "pm/check/unreached.hpp"
 #include "pm/control/exit_status.hpp"
 #include "pm/map/phrases.hpp"
-#include "pm/mpirun/launch/launcher.hpp"
+#include "pm/mpirun/launch/describe.hpp"
 #include "pm/mpirun/stage/stage_in.hpp"
+#include "pm/mpirun/working_directory.hpp"
 
 namespace roster::checks {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "pm/check/protocol.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 namespace roster::checks {
 

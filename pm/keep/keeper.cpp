@@ -42,7 +42,7 @@ class Keeper {
     listener_.when_readable([this] { accept_clients(); });
   }
 
-  void serve(Descriptor client) {
+  void serve(Descriptor client) try {
     std::array<char, 65536> block;
     Descriptor stream;
     const ssize_t size = receive_with_descriptor(client.get(), block, stream);
@@ -69,6 +69,8 @@ class Keeper {
     if (!host) return;
     host->open(std::move(client), std::move(stream));
     idle_.cancel();
+  } catch (const Error&) {
+    // That client sees its socket close. The other jobs keep their connections.
   }
 
   // Into a file, which takes any amount without our waiting for the reader.

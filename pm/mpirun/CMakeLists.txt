@@ -17,18 +17,19 @@ add_library(roster_mpirun STATIC
   launch/admission.cpp
   launch/describe.cpp
   launch/launcher.cpp
-  launch/proxy_set.cpp
   launch/shares.cpp
   launch/spawn.cpp
-  launch/step_contacts.cpp
-  launch/tree.cpp
   mpir/starter.cpp
   mpir/symbols.c
+  proxies/proxy_set.cpp
+  proxies/step_contacts.cpp
+  proxies/tree.cpp
   stage/offer.cpp
   stage/progress.cpp
   stage/stage_in.cpp
   stage/stage_out.cpp
-  stage/staging.cpp)
+  stage/staging.cpp
+  working_directory.cpp)
 target_link_libraries(roster_mpirun PUBLIC roster_cli roster_proxy roster_queue roster_pmi_server roster_traffic
                                     PRIVATE nlohmann_json::nlohmann_json)
 

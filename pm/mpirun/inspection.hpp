@@ -14,7 +14,7 @@
 #include "pm/mpirun/end/outcome.hpp"
 #include "pm/mpirun/end/shutdown.hpp"
 #include "pm/mpirun/launch/admission.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 namespace roster::mpirun {
 

@@ -49,7 +49,7 @@ Job::Job(const CommandLine& line, Request request)
           [this](const std::string& warning) { log_.warn(warning); }),
       pmi_(*this),
       staging_(loop_, line, proxy_set_, log_),
-      launcher_(line, proxy_set_, pmi_, outcome_, staging_),
+      launcher_(loop_, line, proxy_set_, pmi_, outcome_, staging_),
       shutdown_(loop_, line.settings, output_, log_, proxy_set_, launcher_, outcome_, staging_),
       inspection_(loop_, line, proxy_set_, admission_, outcome_, shutdown_, output_),
       spawner_(line, request_, launcher_, outcome_, pmi_, log_, [this] { shutdown_.review(); }) {

@@ -35,8 +35,11 @@ std::string libpmix_of(const files::path& process) {
   return "";
 }
 
-bool is_version_five(const files::path& library) {
-  return library.filename().native().starts_with("libpmix.so.2.13.");
+// Release 5.0 is libpmix.so.2.13, and later ones count on from there.
+bool is_five_or_later(const files::path& library) {
+  const std::string name = library.filename();
+  const auto parts = split(name, ".");
+  return parts.size() > 3 && parts[2] == "2" && to_number<int>(parts[3]).value_or(0) >= 13;
 }
 
 // The first process below `ancestor`, other than this one, that has loaded libpmix.
@@ -82,13 +85,13 @@ bool can_serve(Command trial) {
 
 void restart_on_newer_library(const std::vector<std::string>& arguments) {
   constexpr const char* restarted = "ROSTER_INTERNAL_PMIX_RESTARTED";
-  if (std::getenv(restarted) != nullptr || is_version_five(libpmix_of("/proc/self"))) return;
+  if (std::getenv(restarted) != nullptr || is_five_or_later(libpmix_of("/proc/self"))) return;
   const auto client = find_client(fmt::format("/proc/{}", ::getppid()));
   if (!client) return;
   const std::string library = libpmix_of(*client);
   // In a container, the name may be another file's than here.
   if (std::error_code ignored;
-      !is_version_five(library) ||
+      !is_five_or_later(library) ||
       !files::equivalent(library, client->native() + "/root" + library, ignored)) {
     return;
   }

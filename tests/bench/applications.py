@@ -13,7 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from compare import HERE, print_row
-from outside import PEERS, job
+from outside import PEERS, built, job
 
 NAS_TIME = r"Time in seconds = +([\d.]+)[\s\S]*SUCCESSFUL"
 # The command line, the numbers of ranks, and where it gives its seconds.
@@ -27,7 +27,7 @@ PROGRAMS = [
 def seconds(options, who, ranks, line, pattern):
     program, *arguments = line.split()
     with tempfile.TemporaryDirectory() as scratch:
-        printed = subprocess.check_output([*job(options, who, ranks, None, program), *arguments],
+        printed = subprocess.check_output([*job(options, who, ranks, None), built(options, who, program), *arguments],
                                           cwd=scratch, stdin=subprocess.DEVNULL, text=True)
         printed += "".join(path.read_text() for path in Path(scratch).glob("*.txt"))
     return float(re.search(pattern, printed)[1])

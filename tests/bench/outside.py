@@ -97,10 +97,13 @@ def job(options, who, ranks, hosts):
     return [*launchers[who], "-n", str(ranks), "env", f"LD_LIBRARY_PATH={home}/lib", *settings]
 
 
+def built(options, who, program):
+    return options.programs / ("mpich" if who in ("intel", "switched") else who) / program
+
+
 def labelled_run(options, who, ranks, hosts, line, cores):
-    """What the program printed or left in text files; None if the cores did not stay as wanted."""
+    """What the program printed; None if the cores did not stay as wanted."""
     program, *arguments = line.split()
-    built_by = "mpich" if who in ("intel", "switched") else who
     for _ in range(TRIES):
         with tempfile.TemporaryDirectory() as scratch:
             page = Path(scratch) / "cores"
@@ -108,10 +111,10 @@ def labelled_run(options, who, ranks, hosts, line, cores):
             printed = subprocess.check_output(
                 [*job(options, who, ranks, hosts), f"CORES_FILE={page}", f"CORES_WANTED={cores}",
                  f"LD_PRELOAD={options.build}/tests/bin/libcore_distance.so",
-                 options.programs / built_by / program, *arguments],
+                 built(options, who, program), *arguments],
                 cwd=scratch, stdin=subprocess.DEVNULL, text=True)
             if page.read_bytes()[:2].decode() == 2 * cores[0]:
-                return printed + "".join(path.read_text() for path in Path(scratch).glob("*.txt"))
+                return printed
     return None
 
 

@@ -9,7 +9,7 @@
 #include "pm/control/frame.hpp"
 #include "pm/control/spool.hpp"
 #include "pm/mpirun/end/outcome.hpp"
-#include "pm/mpirun/launch/tree.hpp"
+#include "pm/mpirun/proxies/tree.hpp"
 #include "pm/proxy/core_dump.hpp"
 #include "pm/proxy/machine.hpp"
 #include "tests/catch.hpp"

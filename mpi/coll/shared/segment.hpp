@@ -161,7 +161,7 @@ class SharedSegment {
     // Apart by two lines, since processors fetch lines in pairs.
     alignas(2 * line) std::atomic<std::uint64_t> finished;  // every round up to this one
     alignas(2 * line) std::atomic<int> users;  // of the whole segment, in its first buffer alone
-    std::atomic<int> cpu;              // where its owner last waited, on an oversubscribed host
+    std::atomic<int> cpu;  // where its owner last waited, on an oversubscribed host
     alignas(2 * line) Slot slots[slot_count];
 
     // The ring follows, and then any cells.

@@ -11,8 +11,8 @@
 #include "pm/mpirun/end/leftover_report.hpp"
 #include "pm/mpirun/end/outcome.hpp"
 #include "pm/mpirun/launch/launcher.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
 #include "pm/mpirun/log.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 namespace roster::mpirun {
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "pm/mpirun/io/output.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 namespace roster::mpirun {
 

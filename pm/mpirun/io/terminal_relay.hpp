@@ -7,7 +7,7 @@
 
 #include "pm/mpirun/io/output.hpp"
 #include "pm/mpirun/io/user_terminal.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 namespace roster::mpirun {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "pm/cli/command_line.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 #include "pm/queue/ticket.hpp"
 
 namespace roster::mpirun {

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <map>
 #include <memory>
+#include <thread>
 
 #include "base/error.hpp"
 #include "pm/control/exit_status.hpp"
@@ -13,25 +15,16 @@
 #include "pm/mpirun/io/rank_setting.hpp"
 #include "pm/mpirun/launch/shares.hpp"
 #include "pm/mpirun/mpir/symbols.h"
+#include "pm/mpirun/working_directory.hpp"
 
 namespace roster::mpirun {
 
 using control::Kind;
 
-std::string working_directory(const CommandLine& line) {
-  const std::unique_ptr<char, decltype(&std::free)> path(::get_current_dir_name(), std::free);
-  if (path) return path.get();
-  const auto is_absolute = [](const Segment& segment) {
-    return segment.directory.starts_with('/');
-  };
-  if (!std::ranges::all_of(line.segments, is_absolute))
-    fail_with_errno("find the working directory");
-  return "/";
-}
-
-Launcher::Launcher(const CommandLine& line, ProxySet& proxy_set, pmi::Root& pmi, Outcome& outcome,
-                   Staging& staging)
-    : context_{line, environ, working_directory(line),
+Launcher::Launcher(Loop& loop, const CommandLine& line, ProxySet& proxy_set, pmi::Root& pmi,
+                   Outcome& outcome, Staging& staging)
+    : loop_(loop),
+      context_{line, environ, working_directory(line),
                static_cast<int>(std::hash<std::string>()(proxy_set.options().name) >> 33)},
       proxy_set_(proxy_set),
       pmi_(pmi),
@@ -104,9 +97,26 @@ void Launcher::plan(ProxySet::Reached reached) {
     reached.facts[host].ranks_before = running_on_proxy[reached.proxies[host]];
   }
 
+  const auto plan_for = [facts = std::move(reached.facts)](const Request& request) {
+    return make_plan(request, facts);
+  };
+  const Request& request = queue_.front().request;
+  if (!request.traffic) return adopt([&] { return plan_for(request); }, reached.proxies);
+
+  // A map from traffic may take seconds, during which signals and lost hosts must be heard.
+  const auto mapped = std::make_shared<std::packaged_task<Plan(const Request&)>>(plan_for);
+  std::thread([this, mapped, request, proxies = std::move(reached.proxies)] {
+    (*mapped)(request);
+    loop_.post([this, mapped, proxies] {
+      if (is_busy()) adopt([&] { return mapped->get_future().get(); }, proxies);
+    });
+  }).detach();
+}
+
+void Launcher::adopt(const std::function<Plan()>& get_plan, std::span<const int> proxy_of_host) {
   Group& group = groups_.back();
   try {
-    group.plan = make_plan(queue_.front().request, reached.facts);
+    group.plan = get_plan();
     outcome_.replace_group(group.first_process, group.plan);
     if (group.id == 0) check_rank_settings(context_.line.settings, group.plan.size());
   } catch (const Error& error) {
@@ -115,7 +125,7 @@ void Launcher::plan(ProxySet::Reached reached) {
   }
   group.proxy_of_machine.clear();
   for (const Machine& machine : group.plan.machines) {
-    group.proxy_of_machine.push_back(reached.proxies[machine.host]);
+    group.proxy_of_machine.push_back(proxy_of_host[machine.host]);
   }
   // A copy, since the call may drop the request.
   if (const auto planned = queue_.front().planned; planned(group.plan)) stage_files();

@@ -12,14 +12,11 @@
 #include "pm/mpirun/end/outcome.hpp"
 #include "pm/mpirun/launch/admission.hpp"
 #include "pm/mpirun/launch/describe.hpp"
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 #include "pm/mpirun/stage/staging.hpp"
 #include "pmi/server/root.hpp"
 
 namespace roster::mpirun {
-
-// As the shell names it: where an automounter has put it may differ from host to host.
-std::string working_directory(const CommandLine& line);
 
 struct Group {
   int id = 0;
@@ -59,8 +56,8 @@ struct LaunchRequest {
 
 class Launcher {
  public:
-  Launcher(const CommandLine& line, ProxySet& proxy_set, pmi::Root& pmi, Outcome& outcome,
-           Staging& staging);
+  Launcher(Loop& loop, const CommandLine& line, ProxySet& proxy_set, pmi::Root& pmi,
+           Outcome& outcome, Staging& staging);
 
   // Requests are served one at a time.
   void launch(LaunchRequest launch_request);
@@ -76,6 +73,7 @@ class Launcher {
   void await_admission(std::span<const ProxySet::Failure> failures);
   void reach();
   void plan(ProxySet::Reached reached);
+  void adopt(const std::function<Plan()>& get_plan, std::span<const int> proxy_of_host);
   void stage_files();
   void stage_elsewhere();
   void refuse_staging();
@@ -84,6 +82,7 @@ class Launcher {
   void start();
   void conclude();
 
+  Loop& loop_;
   JobContext context_;
   ProxySet& proxy_set_;
   pmi::Root& pmi_;

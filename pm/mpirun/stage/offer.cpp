@@ -5,8 +5,8 @@
 
 #include "grammar/source.hpp"
 #include "pm/map/phrases.hpp"
-#include "pm/mpirun/launch/launcher.hpp"
 #include "pm/mpirun/listing.hpp"
+#include "pm/mpirun/working_directory.hpp"
 
 namespace roster::mpirun {
 namespace {

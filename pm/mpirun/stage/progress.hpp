@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 namespace roster::mpirun {
 

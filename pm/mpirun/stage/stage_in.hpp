@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 #include "pm/mpirun/stage/offer.hpp"
 #include "pm/mpirun/stage/progress.hpp"
 #include "pm/stage/sender.hpp"

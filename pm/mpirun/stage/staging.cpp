@@ -1,6 +1,6 @@
 #include "pm/mpirun/stage/staging.hpp"
 
-#include "pm/mpirun/launch/launcher.hpp"
+#include "pm/mpirun/working_directory.hpp"
 
 namespace roster::mpirun {
 

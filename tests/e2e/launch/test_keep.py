@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -52,6 +53,17 @@ def test_another_user_is_turned_away():
            "sys.exit(len(keeper.recv(1)))")
     # The keeper would wait for this user's request.
     succeed("/usr/bin/python3", "-c", ask, *keeper_sockets(), user="nobody", cwd="/")
+
+
+def test_a_damaged_request_leaves_other_jobs_running(start):
+    job = start(*KEPT, *shell(f"{SAY_PID}; exec sleep 100"))
+    job.wait_for("pid", 2)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as keeper:
+        keeper.connect("\0" + next(iter(keeper_sockets())))
+        socket.send_fds(keeper, [b"\xff" * 9], [1])
+        assert keeper.recv(1) == b""
+    assert "node1" in output_of("--keep", "status")
+    assert job.process.poll() is None
 
 
 def test_jobs_overlap_and_each_is_cleaned_up(start):

@@ -1,12 +1,15 @@
 """-rankmap traffic: and --traffic, in previews."""
+import os
 import random
 import re
+import signal
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import MPIRUN, mpirun, output_of, run
+from harness import MPIRUN, mpirun, output_of, run, succeed, wait_until
 from matrices import best_tiling, crossing, plan, stencil, write
 
 MAP = "-rankmap", "traffic:t.mtx"
@@ -159,3 +162,21 @@ def test_only_a_map_loads_metis():
     for options, loads in ([], False), (MAP, True):
         job = run(MPIRUN, *options, "true", env={"LD_DEBUG": "files"})
         assert job.returncode == 0 and ("libmetis" in job.stderr) == loads
+
+
+def test_an_interrupt_is_heard_while_the_map_is_made():
+    Path("endless.c").write_text("#include <fcntl.h>\n#include <unistd.h>\n"
+                                 "void METIS_PartGraphRecursive(void) {\n"
+                                 '  creat("mapping", 0600);\n  for (;;) pause();\n}\n')
+    succeed("cc", "-shared", "-fPIC", "endless.c", "-o", "libmetis.so.5")
+    write(stencil((16, 16)), 256)
+    job = subprocess.Popen(
+        [MPIRUN, "-launcher", "fork", "-hosts", "a:128,b:128", *MAP, "--report", "report", "true"],
+        env={**os.environ, "LD_LIBRARY_PATH": os.getcwd()}, stdin=subprocess.DEVNULL)
+    try:
+        wait_until(Path("mapping").exists)
+        job.send_signal(signal.SIGINT)
+        assert job.wait(60) in (130, -signal.SIGINT)
+    finally:
+        job.kill()
+    assert "SIGINT" in Path("report").read_text()

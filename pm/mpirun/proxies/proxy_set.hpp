@@ -9,8 +9,8 @@
 
 #include "pm/control/subtree.hpp"
 #include "pm/map/plan.hpp"
-#include "pm/mpirun/launch/step_contacts.hpp"
 #include "pm/mpirun/log.hpp"
+#include "pm/mpirun/proxies/step_contacts.hpp"
 
 namespace roster::mpirun {
 

@@ -1,4 +1,4 @@
-#include "pm/mpirun/launch/step_contacts.hpp"
+#include "pm/mpirun/proxies/step_contacts.hpp"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "pm/mpirun/launch/proxy_set.hpp"
+#include "pm/mpirun/proxies/proxy_set.hpp"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -12,8 +12,8 @@
 #include "base/text.hpp"
 #include "grammar/words.hpp"
 #include "ipc/process.hpp"
-#include "pm/mpirun/launch/tree.hpp"
 #include "pm/mpirun/listing.hpp"
+#include "pm/mpirun/proxies/tree.hpp"
 #include "pm/proxy/proxy.hpp"
 
 namespace roster::mpirun {

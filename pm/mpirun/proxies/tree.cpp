@@ -1,4 +1,4 @@
-#include "pm/mpirun/launch/tree.hpp"
+#include "pm/mpirun/proxies/tree.hpp"
 
 namespace roster::mpirun {
 
