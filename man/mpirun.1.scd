@@ -32,8 +32,8 @@ mpirun -n 1 ./leader : -n 7 ./worker       # two programs in one job
 
 # OPTIONS
 
-Options take one dash or two, any letter case, and either _name value_ or
-_name_=_value_. They end at the program, or at *--*. Most options that apply to
+Options take one dash or two, and either _name value_ or _name_=_value_. Letter
+case matters only in *-N*, *-H* and *-V*. They end at the program, or at *--*. Most options that apply to
 the whole job are also variables; *roster-settings*(7) lists those in full.
 
 ## Placement

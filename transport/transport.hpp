@@ -83,9 +83,9 @@ struct RemoteAccess {
 inline constexpr std::size_t largest_access = 1 << 20;
 
 enum class AccessResult : std::uint8_t {
-  finished,  // poll next: peers were told meanwhile that this process soon would
-  started,   // read_finished will be called; for one peer, in the order of starting
-  copied,    // likewise, but `local` may be used again at once
+  finished,
+  started,  // read_finished will be called; for one peer, in the order of starting
+  copied,   // likewise, but `local` may be used again at once
   no_room,
   refused,  // use packets instead
 };
@@ -103,6 +103,7 @@ class Transport {
 
   // Room for a payload, or null. Fill it and commit it before any call but expose.
   virtual std::byte* reserve(int peer, std::size_t size) = 0;
+  virtual bool shares_room() const { return false; }  // with the peer's core
   // With `more`, the packet may wait for others to join it, until the next poll() or flush(), and
   // for milliseconds at most.
   virtual void commit(int peer, const Header& header, bool more) = 0;

@@ -62,9 +62,9 @@ struct Buffer {
     layout->many.pack(data, offset, static_cast<std::byte*>(to), size);
   }
 
-  // The same, into memory that another core or an adapter reads.
-  void pack_for_peer(std::size_t offset, std::byte* to, std::size_t size) const {
-    layout == nullptr ? pack(offset, to, size) : pack_in_stages(offset, to, size);
+  // The same, into a packet. `is_shared` if another core reads that memory.
+  void pack_for_peer(std::size_t offset, std::byte* to, std::size_t size, bool is_shared) const {
+    layout != nullptr&& is_shared ? pack_in_stages(offset, to, size) : pack(offset, to, size);
   }
 
   void unpack(std::size_t offset, const void* from, std::size_t size) const {

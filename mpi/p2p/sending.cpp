@@ -51,7 +51,7 @@ bool put_packet(Transport& transport, int peer, const transport::Header& header,
   }
   std::byte* const room = transport.reserve(peer, header.size);
   if (room == nullptr) return false;
-  buffer.pack_for_peer(offset, room, header.size);
+  buffer.pack_for_peer(offset, room, header.size, transport.shares_room());
   transport.commit(peer, header, more);
   return true;
 }

@@ -150,6 +150,7 @@ bool start_access(Window& window, Member& member, const RemoteAccess& access) {
     }
     return result != AccessResult::no_room;
   });
+  // While the transport copied, it may have told the peers that this process would poll next.
   if (result == AccessResult::finished) progress(0);
   if (result == AccessResult::started || result == AccessResult::copied) {
     mark_busy(window, member);
@@ -162,32 +163,26 @@ bool start_access(Window& window, Member& member, const RemoteAccess& access) {
   return result != AccessResult::refused;
 }
 
-// Returns how many bytes the transport has taken on.
-std::size_t move_directly(Window& window, Member& member, RemoteAccess::Kind kind,
-                          const Buffer& target, const Buffer& origin) {
-  if (member.key.is_open == 0 || !target.is_contiguous() || !origin.is_contiguous()) return 0;
+// Nothing if only packets will do.
+std::optional<RemoteAccess> direct_access(Window& window, Member& member, RemoteAccess::Kind kind,
+                                          const Buffer& target, const Buffer& origin) {
+  if (member.key.is_open == 0 || !target.is_contiguous() || !origin.is_contiguous()) return {};
   const bool is_passive =
       window.access == Window::Access::lock || window.access == Window::Access::lock_all;
   RemoteAccess access{kind, !is_passive, member.key, member.address + offset_of(target)};
   if (window.is_dynamic()) {
-    if (target.bytes < smallest_worth_asking) return 0;
+    if (target.bytes < smallest_worth_asking) return {};
     const Description region = ask_for_description(window, member, access.address);
-    if (region.size <= 0) return 0;
+    if (region.size <= 0) return {};
     member.key.is_open = region.key.is_open;
     const std::uint64_t rest = region.address + region.size - access.address;
-    if (region.key.is_open == 0 || rest < target.bytes) return 0;
+    if (region.key.is_open == 0 || rest < target.bytes) return {};
     access.key = region.key;
   } else if (member.pending.is_lock_pending()) {
-    if (member.pending.early_bytes + target.bytes < most_early_bytes) return 0;
+    if (member.pending.early_bytes + target.bytes < most_early_bytes) return {};
     flush_pending(window, member, Completion::remote);
   }
-  std::size_t done = 0;
-  for (; done < target.bytes; done += access.size, access.address += access.size) {
-    access.local = origin.data + done;
-    access.size = std::min(target.bytes - done, transport::largest_access);
-    if (!start_access(window, member, access)) break;
-  }
-  return done;
+  return access;
 }
 
 // Atomics must keep their order, which the adapter's and the packets' do only among themselves.
@@ -222,6 +217,33 @@ void count_transfer(Window& window, const Member& member, Action action, std::si
   window.protocol.count(action, is_direct ? direct : Method::packets, bytes);
 }
 
+// The transport chooses for each piece, since the target may begin or stop waiting meanwhile.
+void put_or_get(Window& window, Member& member, Action action, const Buffer& target,
+                const Buffer& origin) {
+  const bool is_put = action == Action::put;
+  auto access = direct_access(
+      window, member, is_put ? RemoteAccess::Kind::put : RemoteAccess::Kind::get, target, origin);
+  std::size_t direct = 0;
+  Buffer so_far = target;
+  for (std::size_t done = 0; done < target.bytes; done = so_far.bytes) {
+    if (access) {
+      so_far.bytes = std::min(target.bytes, done + transport::largest_access);
+      access->local = origin.data + done;
+      access->size = so_far.bytes - done;
+      const bool is_taken = start_access(window, member, *access);
+      access->address += access->size;
+      if (is_taken) {
+        direct += access->size;
+        continue;
+      }
+    }
+    send_in_pieces(window, member, is_put ? Packet::put : Packet::get, nullptr, so_far,
+                   is_put ? &origin : nullptr, is_put ? nullptr : &origin, done);
+  }
+  if (direct != 0) count_transfer(window, member, action, direct, true);
+  if (direct != target.bytes) count_transfer(window, member, action, target.bytes - direct, false);
+}
+
 // What a flush waits for.
 struct Goal {
   Member* member;
@@ -253,15 +275,11 @@ void finish_answer(Pending& pending) {
 }  // namespace
 
 void put_remotely(Window& window, Member& member, const Buffer& target, const Buffer& origin) {
-  const std::size_t done = move_directly(window, member, RemoteAccess::Kind::put, target, origin);
-  send_in_pieces(window, member, Packet::put, nullptr, target, &origin, nullptr, done);
-  count_transfer(window, member, Action::put, target.bytes, done != 0);
+  put_or_get(window, member, Action::put, target, origin);
 }
 
 void get_remotely(Window& window, Member& member, const Buffer& target, const Buffer& origin) {
-  const std::size_t done = move_directly(window, member, RemoteAccess::Kind::get, target, origin);
-  send_in_pieces(window, member, Packet::get, nullptr, target, nullptr, &origin, done);
-  count_transfer(window, member, Action::get, target.bytes, done != 0);
+  put_or_get(window, member, Action::get, target, origin);
 }
 
 void accumulate_remotely(Window& window, Member& member, const Update& update, const Buffer& target,

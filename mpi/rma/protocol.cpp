@@ -32,7 +32,8 @@ bool try_send_packet(Endpoint& to, const transport::Header& header, std::span<co
   std::byte* const room = transport.reserve(to.number, header.size);
   if (room == nullptr) return false;
   transport::copy_bytes(room, head.data(), head.size());
-  data.pack_for_peer(offset, room + head.size(), header.size - head.size());
+  data.pack_for_peer(offset, room + head.size(), header.size - head.size(),
+                     transport.shares_room());
   transport.commit(to.number, header, more);
   return true;
 } catch (const std::exception&) {

@@ -49,7 +49,8 @@ std::unique_ptr<transport::shm::ShmTransport> open_shared_memory(transport::shm:
                       settings.is_set("ROSTER_EAGER_LIMIT")
                           ? static_cast<std::size_t>(settings.number("ROSTER_EAGER_LIMIT"))
                           : 0},
-      .prefer_rings = bulk == "adaptive" && !settings.is_set("ROSTER_BULK_MIN_MSG_SIZE")};
+      .prefer_rings = bulk == "adaptive" && !settings.is_set("ROSTER_BULK_MIN_MSG_SIZE"),
+      .opens_regions = bulk != "no"};
   std::vector<ProcessId> members;
   members.reserve(job.local_ranks.size());
   for (const int rank : job.local_ranks) members.push_back({job.number, rank});

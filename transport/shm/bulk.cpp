@@ -6,7 +6,7 @@ namespace roster::transport::shm {
 namespace {
 
 constexpr std::size_t shortest_worth_a_system_call = 16 << 10;
-// The other rank may be a few calls away from its wait. An access is short, and looks less long.
+// The other rank may be a few calls away from its wait. A short access can afford fewer turns.
 constexpr int read_turns = 64;
 constexpr int access_turns = 16;
 
@@ -45,7 +45,7 @@ ReadResult ShmTransport::read(int peer, const Key& key, void* to, std::size_t si
 
 // The kernel decides who may copy, so there is nothing to open.
 void* ShmTransport::open_region(void* /*data*/, std::size_t /*size*/, RegionKey& key) {
-  key = {.is_open = 1};
+  key = {.is_open = opens_regions_ ? 1U : 0U};
   return nullptr;
 }
 

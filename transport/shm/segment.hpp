@@ -34,7 +34,7 @@ struct alignas(line_pair) SharedRead {
 struct Member {
   alignas(line_pair) std::atomic<Sleep> sleep;
   std::atomic<std::uint32_t> channels;             // that it has, or is setting up
-  alignas(line_pair) std::atomic<bool> attentive;  // it is waiting, and so polling
+  alignas(line_pair) std::atomic<bool> attentive;  // it is polling, or about to
   SharedRead read;
   alignas(line_pair) std::atomic<bool> present;  // it has joined and not yet left
   pid_t process;

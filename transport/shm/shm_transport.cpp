@@ -31,6 +31,7 @@ ShmTransport::ShmTransport(Receiver& receiver, Directory& directory, std::vector
       inbox_memory_(segment_.map_inbox(segment_.rank())),
       inbox_(inbox_memory_.get(), segment_.inbox_sizes(), segment_.count()),
       prefer_rings_(options.prefer_rings),
+      opens_regions_(options.opens_regions),
       whole_packet_bytes_(packet_size(0)),
       by_local_rank_(members_.size()) {}
 

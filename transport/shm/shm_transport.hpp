@@ -26,8 +26,10 @@ namespace roster::transport::shm {
 
 struct ShmOptions {
   SegmentOptions segment;
-  // Refuse bulk reads from a peer that is polling: two cores copying through the rings are faster.
+  // Refuse bulk reads and long accesses if the peer is polling: two cores copying through the rings
+  // are faster.
   bool prefer_rings = true;
+  bool opens_regions = true;
 };
 
 class ShmTransport final : public Transport {
@@ -44,6 +46,7 @@ class ShmTransport final : public Transport {
   std::size_t packet_size(std::size_t message_size) const override;
 
   std::byte* reserve(int peer, std::size_t size) override;
+  bool shares_room() const override { return true; }
   void commit(int peer, const Header& header, bool more) override;
 
   bool send(int peer, const Header& header, const void* payload, bool more) override {
@@ -104,7 +107,7 @@ class ShmTransport final : public Transport {
   void wake_local(int local_rank) { wake(segment_.member(local_rank)); }
   void wake_self() { wake(self_); }
 
-  // Tells the peers whether this process is certain to poll soon.
+  // Tells the peers whether this process is about to poll.
   void set_attentive(bool attentive) {
     self_.attentive.store(attentive, std::memory_order_relaxed);
   }
@@ -200,6 +203,7 @@ class ShmTransport final : public Transport {
   Mapping inbox_memory_;
   Inbox inbox_;
   bool prefer_rings_;
+  bool opens_regions_;
   std::size_t whole_packet_bytes_;
   PeerTable<LocalPeer> peers_;
   std::vector<LocalPeer*> by_local_rank_;

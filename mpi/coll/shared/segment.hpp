@@ -79,7 +79,7 @@ class SharedSegment {
 
   // Once there is room: puts a stretch of `source` at `place` in this member's post.
   void write(std::size_t place, const Buffer& source, std::size_t offset, std::size_t size) const {
-    source.pack_for_peer(offset, draft_ + place, size);
+    source.pack_for_peer(offset, draft_ + place, size, true);
   }
   const std::byte* draft() const { return draft_; }
 

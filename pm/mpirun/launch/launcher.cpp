@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <future>
 #include <map>
 #include <memory>
@@ -103,14 +102,20 @@ void Launcher::plan(ProxySet::Reached reached) {
   const Request& request = queue_.front().request;
   if (!request.traffic) return adopt([&] { return plan_for(request); }, reached.proxies);
 
-  // A map from traffic may take seconds, during which signals and lost hosts must be heard.
+  // A map from traffic may take seconds, during which signals and lost hosts must be heard. The
+  // thread may outlive the launch: a job is never destroyed, and launches nothing after stop().
   const auto mapped = std::make_shared<std::packaged_task<Plan(const Request&)>>(plan_for);
-  std::thread([this, mapped, request, proxies = std::move(reached.proxies)] {
+  const auto map = [this, mapped, request, proxies = std::move(reached.proxies)] {
     (*mapped)(request);
     loop_.post([this, mapped, proxies] {
       if (is_busy()) adopt([&] { return mapped->get_future().get(); }, proxies);
     });
-  }).detach();
+  };
+  try {
+    std::thread(map).detach();
+  } catch (const std::system_error&) {
+    map();  // ulimit -u allows no thread
+  }
 }
 
 void Launcher::adopt(const std::function<Plan()>& get_plan, std::span<const int> proxy_of_host) {

@@ -8,7 +8,7 @@
 
 #include "check.h"
 
-enum { LONG_ARRAY = 40000, TURNS = 200, THREADS = 3 };
+enum { LONG_ARRAY = 40000, MANY_PIECES = 450001, TURNS = 200, THREADS = 3 };
 
 static int class_of(int code) {
   MPI_Error_class(code, &code);
@@ -55,6 +55,27 @@ static void access_unattended(const Window* w) {
 }
 
 static void unattended(void) { for_each_flavor(LONG_ARRAY, access_unattended); }
+
+/* Accesses of several megabytes. Rank 0 begins to wait during them, which changes their way. */
+static void access_in_pieces(const Window* w) {
+  if (rank == 0) usleep(5000);
+  if (rank == size - 1) {
+    static long data[MANY_PIECES], back[MANY_PIECES];
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, w->win);
+    for (long turn = 0; turn < 8; ++turn) {
+      for (long at = 0; at < MANY_PIECES; ++at) data[at] = at + turn;
+      MPI_Put(data, MANY_PIECES, MPI_LONG, 0, place(w, 0, 0), MANY_PIECES, MPI_LONG, w->win);
+      MPI_Win_flush(0, w->win);
+      MPI_Get(back, MANY_PIECES, MPI_LONG, 0, place(w, 0, 0), MANY_PIECES, MPI_LONG, w->win);
+      MPI_Win_flush(0, w->win);
+      CHECK(memcmp(data, back, sizeof data) == 0);
+    }
+    MPI_Win_unlock(0, w->win);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void pieces(void) { for_each_flavor(MANY_PIECES, access_in_pieces); }
 
 static void check_total(const Window* w, long cell, long expected) {
   MPI_Barrier(MPI_COMM_WORLD);
@@ -323,7 +344,8 @@ static const struct {
 } scenarios[] = {SCENARIO(unattended),   SCENARIO(locks),         SCENARIO(counter),
                  SCENARIO(lone_counter), SCENARIO(pair_types),    SCENARIO(mistakes),
                  SCENARIO(hints),        SCENARIO(shared_memory), SCENARIO(thread_only_if_needed),
-                 SCENARIO(writer),       SCENARIO(late_access),   SCENARIO(hang)};
+                 SCENARIO(writer),       SCENARIO(late_access),   SCENARIO(hang),
+                 SCENARIO(pieces)};
 
 int main(int argc, char** argv) {
   int level = getenv("USE_THREADS") != NULL ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;

@@ -46,6 +46,17 @@ def test_a_target_outside_mpi(place, tmp_path):
 
 
 @everywhere
+def test_long_accesses(place):
+    play(place, "pieces", ranks=2)
+
+
+def test_cross_memory_attach_can_be_turned_off(tmp_path):
+    job = mpirun("-n", 2, "--stats", SCENARIO, "unattended",
+                 env={"SIGNAL_FILE": str(tmp_path / "done"), "MP_USE_BULK_XFER": "no"})
+    assert set(re.findall(r"^ +put +(\S+)", job.stderr, re.MULTILINE)) == {"load-store", "packets"}
+
+
+@everywhere
 def test_contention_and_mistakes(place):
     play(place, "locks", "writer", "counter", "pair_types", "mistakes", "hints", "late_access")
 
