@@ -67,8 +67,9 @@ struct Buffer {
     layout != nullptr&& is_shared ? pack_in_stages(offset, to, size) : pack(offset, to, size);
   }
 
-  void unpack(std::size_t offset, const void* from, std::size_t size) const {
-    if (layout == nullptr) return transport::copy_bytes(displaced(data, offset), from, size);
+  // `total` is as for copy_bytes.
+  void unpack(std::size_t offset, const void* from, std::size_t size, std::size_t total = 0) const {
+    if (layout == nullptr) return transport::copy_bytes(displaced(data, offset), from, size, total);
     layout->many.unpack(data, offset, static_cast<const std::byte*>(from), size);
   }
 

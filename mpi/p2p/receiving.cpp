@@ -141,7 +141,7 @@ void finish_receive(Transfer& receive) {
 bool take_bytes(Transfer& receive, const std::byte* bytes, std::size_t size) {
   if (receive.moved < receive.buffer.bytes) {
     receive.buffer.unpack(receive.moved, bytes,
-                          std::min(size, receive.buffer.bytes - receive.moved));
+                          std::min(size, receive.buffer.bytes - receive.moved), receive.limit);
   }
   receive.moved += size;
   if (receive.moved < receive.limit) return false;

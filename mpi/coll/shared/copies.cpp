@@ -39,7 +39,7 @@ Schedule bcast_shared(Team& team, Buffer data, int root) {
       segment.write(0, data, offset, size);
       segment.post(total);
     } else {
-      data.unpack(offset, segment.data(root), piece_at(offset, data.bytes, size));
+      data.unpack(offset, segment.data(root), piece_at(offset, data.bytes, size), total);
     }
     segment.finish_round(size);
     offset += size;
@@ -55,19 +55,20 @@ Schedule allgather_shared(Team& team, Buffer own, const Blocks& all) {
     largest = std::max(largest, all[member].bytes);
   }
   const std::size_t piece = std::min(largest, segment.exchange_piece());
+  const std::size_t delivered = all.total_bytes(team.size);
   for (std::size_t offset = 0; offset == 0 || offset < largest; offset += std::max(piece, 1UL)) {
     const std::size_t size = piece_at(offset, kept.bytes, piece);
     co_await segment.room(size);
     segment.write(0, own, offset, size);
     if (!in_place && !own.is_contiguous()) kept.unpack(offset, segment.draft(), size);
     segment.post(largest);
-    if (!in_place && own.is_contiguous()) kept.unpack(offset, own.data + offset, size);
+    if (!in_place && own.is_contiguous()) kept.unpack(offset, own.data + offset, size, delivered);
     co_await segment.posts();
     const bool agreed = segment.all_agree(largest);
     for (int member = 0; member < team.size && agreed; ++member) {
       if (member == team.rank) continue;
       const Buffer block = all[member];
-      block.unpack(offset, segment.data(member), piece_at(offset, block.bytes, piece));
+      block.unpack(offset, segment.data(member), piece_at(offset, block.bytes, piece), delivered);
     }
     segment.finish_round(piece);
     if (!agreed) break;
@@ -95,7 +96,7 @@ Schedule alltoall_shared(Team& team, const Blocks& send, const Blocks& receive) 
     const bool agreed = segment.all_agree(total);
     for (int place = 0; place < others && agreed; ++place) {
       const int member = after(others - place);
-      receive[member].unpack(offset, segment.data(member) + place * size, size);
+      receive[member].unpack(offset, segment.data(member) + place * size, size, total * team.size);
     }
     segment.finish_round(others * size);
     if (!agreed) break;
