@@ -107,7 +107,8 @@ void Storage::open(std::string file_path, int mode, int permissions) {
   if (::fstat(number, &status) != 0 || ::fstatfs(number, &system) != 0) refuse("open", path_);
   if (S_ISDIR(status.st_mode)) refuse("open", path_, EISDIR);
   block_size_ = status.st_blksize;
-  may_map_ = S_ISREG(status.st_mode) && is_local(system);
+  is_local_ = is_local(system);
+  may_map_ = S_ISREG(status.st_mode) && is_local_;
   // Linux's NFS client sends whole pages from its cache, and so would overwrite what another host
   // has written nearby. Without the cache it sends just the given bytes, at any alignment.
   if (system.f_type == NFS_SUPER_MAGIC && !is_read_only &&
@@ -205,8 +206,10 @@ void Storage::flush() {
 
 Count Storage::size() const {
   struct statx status {};
-  if (::statx(file_.get(), "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MTIME,
-              &status) != 0) {
+  // A network file system checks its cache by the time. On a local one, asking for the time makes
+  // the next write record a new one, which slows a sync.
+  const unsigned wanted = is_local_ ? STATX_SIZE : STATX_SIZE | STATX_MTIME;
+  if (::statx(file_.get(), "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, wanted, &status) != 0) {
     refuse("get the size of", path_);
   }
   return static_cast<Count>(status.stx_size);

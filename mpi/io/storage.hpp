@@ -65,6 +65,7 @@ class Storage {
   Count block_size_ = 0;
   Count size_limit_ = 0;
   Count known_size_ = 0;
+  bool is_local_ = false;
   std::atomic<bool> may_map_ = false;
   std::atomic<bool> is_dirty_ = false;
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times whole programs on Roster and its peers in turn: applications.py PEERS PROGRAMS [ROUNDS]
+"""Times whole programs beside the peers: applications.py PEERS PROGRAMS [ROUNDS [NAME_PATTERN]]
 
 PEERS and PROGRAMS are as for outside.py. The time is the one that each program reports for its own
 work, so the launch does not count. PETSc's and HDF5's benchmarks are prebuilt for MPICH, and run on
@@ -43,12 +43,12 @@ def seconds(options, who, ranks, line, pattern):
     return 1000 / float(found[1]) if found.lastgroup == "rate" else float(found[1])  # for a GB
 
 
-def main(peers, programs, rounds="3"):
+def main(peers, programs, rounds="3", only=""):
     options = SimpleNamespace(peers=Path(peers).resolve(), programs=Path(programs).resolve(),
                               build=HERE.parent.parent / "build")
     for rows, libraries in (PROGRAMS, ["roster", *PEERS]), (PREBUILT, ["switched", "mpich"]):
         for line, counts, pattern in rows:
-            for ranks in counts:
+            for ranks in counts if re.search(only, line) else ():
                 samples = defaultdict(list)
                 for who in libraries * int(rounds):
                     samples["roster" if who in OURS else who].append(
