@@ -64,7 +64,8 @@ struct Buffer {
 
   // The same, into a packet. `is_shared` if another core reads that memory.
   void pack_for_peer(std::size_t offset, std::byte* to, std::size_t size, bool is_shared) const {
-    layout != nullptr&& is_shared ? pack_in_stages(offset, to, size) : pack(offset, to, size);
+    if (is_contiguous() || !is_shared) return pack(offset, to, size);
+    pack_in_stages(offset, to, size);
   }
 
   // `total` is as for copy_bytes.
